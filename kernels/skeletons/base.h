@@ -59,18 +59,18 @@ DEFINE_PUN(bits_of_f64, f64, u64)
 DEFINE_PUN(f32_of_bits, u32, f32)
 DEFINE_PUN(f64_of_bits, u64, f64)
 
-#define DEFINE_FLOAT_INSTRUCTIONS(T, suffix)                                    \
-    INLINE T fma_##T(T a, T b, T c) {                                           \
-        return INTRINSIC(__builtin_fma##suffix, fma##suffix)(a, b, c);          \
-    }                                                                           \
-    INLINE T sqrt_##T(T a) {                                                    \
-        return INTRINSIC(__builtin_sqrt##suffix, sqrt##suffix)(a);              \
-    }                                                                           \
-    INLINE T abs_##T(T a) {                                                     \
-        return INTRINSIC(__builtin_fabs##suffix, fabs##suffix)(a);              \
-    }                                                                           \
-    /* A NaN's sign differs between devices, so it counts as positive. */       \
-    INLINE T copysign_##T(T a, T b) {                                           \
+#define DEFINE_FLOAT_INSTRUCTIONS(T, suffix)                                               \
+    INLINE T fma_##T(T a, T b, T c) {                                                      \
+        return INTRINSIC(__builtin_fma##suffix, fma##suffix)(a, b, c);                     \
+    }                                                                                      \
+    INLINE T sqrt_##T(T a) {                                                               \
+        return INTRINSIC(__builtin_sqrt##suffix, sqrt##suffix)(a);                         \
+    }                                                                                      \
+    INLINE T abs_##T(T a) {                                                                \
+        return INTRINSIC(__builtin_fabs##suffix, fabs##suffix)(a);                         \
+    }                                                                                      \
+    /* A NaN's sign differs between devices, so it counts as positive. */                  \
+    INLINE T copysign_##T(T a, T b) {                                                      \
         return INTRINSIC(__builtin_copysign##suffix, copysign##suffix)(a, b == b ? b : 0); \
     }
 DEFINE_FLOAT_INSTRUCTIONS(f32, f)

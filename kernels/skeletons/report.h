@@ -4,8 +4,9 @@
 
 enum { PRINT_WORDS = 1 << 18 };
 
-// In the device's memory, one for each launch in flight. The counters start at zero, and a step that runs to its
-// end without printing leaves them so. The flags are compared with the launch's serial, and need no clearing.
+// In the device's memory, one for each launch in flight. The counters start at zero, and a step that runs to
+// its end without printing leaves them so. The flags are compared with the launch's serial, and need no
+// clearing.
 struct signals {
     unsigned stop;   // the host sets it to cancel, and a fault sets it too
     unsigned failed; // set by the first fault
