@@ -22,21 +22,21 @@ enum scalar_class {
 };
 
 // X(ID, name, size, alignment, class)
-#define SCALARS(X)                   \
-    X(BOOL, bool, 1, 1, CLASS_BOOL)  \
-    X(I8, i8, 1, 1, CLASS_SIGNED)    \
-    X(I16, i16, 2, 2, CLASS_SIGNED)  \
-    X(I32, i32, 4, 4, CLASS_SIGNED)  \
-    X(I64, i64, 8, 8, CLASS_SIGNED)  \
-    X(U8, u8, 1, 1, CLASS_UNSIGNED)  \
+#define SCALARS(X)                    \
+    X(BOOL, bool, 1, 1, CLASS_BOOL)   \
+    X(I8, i8, 1, 1, CLASS_SIGNED)     \
+    X(I16, i16, 2, 2, CLASS_SIGNED)   \
+    X(I32, i32, 4, 4, CLASS_SIGNED)   \
+    X(I64, i64, 8, 8, CLASS_SIGNED)   \
+    X(U8, u8, 1, 1, CLASS_UNSIGNED)   \
     X(U16, u16, 2, 2, CLASS_UNSIGNED) \
     X(U32, u32, 4, 4, CLASS_UNSIGNED) \
     X(U64, u64, 8, 8, CLASS_UNSIGNED) \
-    X(F16, f16, 2, 2, CLASS_HALF)    \
-    X(BF16, bf16, 2, 2, CLASS_HALF)  \
-    X(F32, f32, 4, 4, CLASS_FLOAT)   \
-    X(F64, f64, 8, 8, CLASS_FLOAT)   \
-    X(C64, c64, 8, 4, CLASS_COMPLEX) \
+    X(F16, f16, 2, 2, CLASS_HALF)     \
+    X(BF16, bf16, 2, 2, CLASS_HALF)   \
+    X(F32, f32, 4, 4, CLASS_FLOAT)    \
+    X(F64, f64, 8, 8, CLASS_FLOAT)    \
+    X(C64, c64, 8, 4, CLASS_COMPLEX)  \
     X(C128, c128, 16, 8, CLASS_COMPLEX)
 
 #define SCALAR_ID(id, ...) SCALAR_##id,
@@ -80,5 +80,7 @@ char *type_text(const struct type *type);
 // Whether two types have the same text. The names of structs do not count; those of fields do.
 bool type_equal(const struct type *a, const struct type *b);
 
-// Converts one value, part by part, and says whether nothing was lost. Vectors and arrays of one length convert to each other.
+// Converts one value, part by part, and says whether nothing was lost; if something was, `converted` is
+// rounded or saturated. Vectors and arrays of one length convert to each other, and so do structs with the
+// same field names.
 bool type_convert(const struct type *from, const void *value, const struct type *to, void *converted);

@@ -1,0 +1,5 @@
+#include "ppclient.h"
+
+const char *pp_error(void) {
+    return "";
+}
