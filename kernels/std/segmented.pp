@@ -1,0 +1,98 @@
+// Operations on each segment x[offsets[s]:offsets[s + 1]].
+
+void _check_segment(long lo, long hi, long n) {
+    assert(0 <= lo && lo <= hi && hi <= n, "offsets must not decrease, and must lie from 0 to len(x)");
+}
+
+// A reduction shares out segments by length. A short one takes one index and a long one a team. So that no
+// team is left with much more than the others, the tiles of x that lie within one segment are reduced first.
+
+const long _SHORT_SEGMENT = 32;
+
+kernel _reduce_short_segments<reducer op, T, I, R>(index s, R y[], const I offsets[], const T x[],
+                                                   reduce(+) long left, reduce(max) long longest) {
+    long lo = offsets[s], hi = offsets[s + 1];
+    _check_segment(lo, hi, len(x));
+    join(longest, hi - lo);
+    left += hi - lo > _SHORT_SEGMENT;
+    wide<R> total = identity<wide<R>>(op);
+    if (hi - lo <= _SHORT_SEGMENT)
+        for (long k = lo; k < hi; k++) total = combine(op, total, (wide<R>)x[k]);
+    y[s] = (R)(hi - lo <= _SHORT_SEGMENT ? finish(op, total) : total);
+}
+
+kernel _list_long_segments<I>(index s, const I offsets[], long segments[], scan(+) long n) {
+    bool is_long = offsets[s + 1] - offsets[s] > _SHORT_SEGMENT;
+    long at = exclusive(n, is_long);
+    if (is_long) segments[at] = s;
+}
+
+kernel _reduce_tiles<reducer op, T, I, A>(team t, A tiles[], long tile, const I offsets[], const T x[]) {
+    long lo = t * tile, next = _search(offsets, lo, true);
+    if (next == 0 || next == len(offsets) || (long)offsets[next] < lo + tile) return;
+    reduce(unfinished<op>) A total;
+    parallel for (long k = lo; k < lo + tile; k++) join(total, (A)x[k]);
+    tiles[t] = total;
+}
+
+kernel _reduce_long_segments<reducer op, T, I, R, A>(team t, const long segments[], const I offsets[], const T x[],
+                                                     const A tiles[], int shift, R y[]) {
+    long s = segments[t], lo = offsets[s], hi = offsets[s + 1];
+    long first = (lo + ((long)1 << shift) - 1) >> shift, last = min(hi >> shift, len(tiles));
+    long head_end = first < last ? first << shift : hi;
+    reduce(unfinished<op>) A head;
+    parallel for (long k = lo; k < head_end; k++) join(head, (A)x[k]);
+    A total = head;
+    if (first < last) {
+        reduce(unfinished<op>) A middle;
+        parallel for (long k = first; k < last; k++) join(middle, tiles[k]);
+        reduce(unfinished<op>) A tail;
+        parallel for (long k = last << shift; k < hi; k++) join(tail, (A)x[k]);
+        total = combine(op, combine(op, total, middle), tail);
+    }
+    y[s] = (R)finish(op, total);
+}
+
+graph segmented_reduce<reducer op = +, T, I = long, R = result_of<op, T>>(const T x[*], const I offsets[], R y[*]) {
+    assert(len(offsets) == len(y) + 1, "offsets must be one longer than y");
+    long left, longest;
+    _reduce_short_segments<op>(y, offsets, x, left, longest);
+    if (left > 0) {
+        long segments[left];
+        _list_long_segments[len(y)](offsets, segments, left);
+
+        // Tiles of about sqrt(len(x)) elements keep both a tile and the count of tiles small.
+        int shift = max(10, (64 - clz(len(x))) / 2);
+        wide<R> tiles[longest >> shift > 1 ? len(x) >> shift : 0];
+        _reduce_tiles<op>(tiles, (long)1 << shift, offsets, x);
+        _reduce_long_segments<op>(segments, offsets, x, tiles, shift, y);
+    }
+}
+
+// A scan marks where segments start, and then treats them as runs.
+
+kernel _mark_segments<I>(index s, const I offsets[], bool starts[], reduce(min) long first, reduce(max) long last) {
+    long lo = offsets[s], hi = offsets[s + 1];
+    _check_segment(lo, hi, len(starts));
+    if (lo < hi) starts[lo] = true;
+    join(first, lo);
+    join(last, hi);
+}
+
+kernel _scan_runs<reducer op, T, R>(index i, const T x[], const bool starts[], R y[],
+                                    scan(_by_run<op, wide<R>, bool>) _stretch<wide<R>, bool> total) {
+    _stretch<wide<R>, bool> so_far = inclusive(total, (_stretch<wide<R>, bool>){starts[i], (wide<R>)x[i]});
+    y[i] = (R)so_far.value;
+}
+
+graph segmented_scan<reducer op = +, T, I = long, R = result_of<op, T>>(const T x[*], const I offsets[], R y[*]) {
+    assert(len(y) == len(x), "x and y differ in length");
+    assert(len(offsets) > 0, "offsets must be one longer than the number of segments");
+    if (len(offsets) > 1) {
+        bool starts[len(x)];
+        long first, last;
+        _mark_segments[len(offsets) - 1](offsets, starts, first, last);
+        _stretch<wide<R>, bool> total;
+        _scan_runs<op>(x[first:last], starts[first:last], y[first:last], total);
+    }
+}
