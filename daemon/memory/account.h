@@ -11,6 +11,7 @@
     X(HOST, "host_bytes")           \
     X(PINNED, "pinned_bytes")       \
     X(GPU, "gpu_bytes")             \
+    X(SEGMENTS, "shared_segments")  \
     X(CONNECTIONS, "connections")   \
     X(JOBS, "queued_jobs")
 
