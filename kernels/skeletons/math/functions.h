@@ -15,13 +15,15 @@
 
 // These take a name from coefficients.h.
 #define CONSTANT(name) F(pair_of)(F(name))
-#define DEFINE_POLYNOMIAL(name, coefficients)                                     \
-    INLINE REAL F(name)(REAL x) {                                                 \
-        const REAL c[] = {F(coefficients)};                                       \
-        const int last = sizeof c / sizeof *c - 1;                                \
-        REAL sum = c[last];                                                       \
-        UNROLL_FULLY for (int i = last - 1; i >= 0; i--) sum = FMA(sum, x, c[i]); \
-        return sum;                                                               \
+#define DEFINE_POLYNOMIAL(name, coefficients)      \
+    INLINE REAL F(name)(REAL x) {                  \
+        const REAL c[] = {F(coefficients)};        \
+        const int last = sizeof c / sizeof *c - 1; \
+        REAL sum = c[last];                        \
+        UNROLL_FULLY                               \
+        for (int i = last - 1; i >= 0; i--)        \
+            sum = FMA(sum, x, c[i]);               \
+        return sum;                                \
     }
 #ifdef __CUDACC__
 #define UNROLL_FULLY UNROLL

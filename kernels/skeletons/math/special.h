@@ -24,14 +24,15 @@ INLINE REAL F(erfc)(REAL x) {
 // beside each negative integer, and the recurrence covers all those that a REAL comes close to.
 #define STIRLING_FROM BY_TYPE(12, 20)
 
-#define DEFINE_PAIR_POLYNOMIAL(name, coefficients)                        \
-    INLINE PAIR F(name)(PAIR x) {                                         \
-        const REAL c[] = {F(coefficients)};                               \
-        const int last = sizeof c / sizeof *c - 2;                        \
-        PAIR sum = {c[last], c[last + 1]};                                \
-        UNROLL_FULLY for (int i = last - 2; i >= 0; i -= 2) sum =         \
-            F(pair_add)(F(pair_of)(c[i], c[i + 1]), F(pair_mul)(sum, x)); \
-        return sum;                                                       \
+#define DEFINE_PAIR_POLYNOMIAL(name, coefficients)                              \
+    INLINE PAIR F(name)(PAIR x) {                                               \
+        const REAL c[] = {F(coefficients)};                                     \
+        const int last = sizeof c / sizeof *c - 2;                              \
+        PAIR sum = {c[last], c[last + 1]};                                      \
+        UNROLL_FULLY                                                            \
+        for (int i = last - 2; i >= 0; i -= 2)                                  \
+            sum = F(pair_add)(F(pair_of)(c[i], c[i + 1]), F(pair_mul)(sum, x)); \
+        return sum;                                                             \
     }
 DEFINE_PAIR_POLYNOMIAL(gamma_even_polynomial, GAMMA_EVEN)
 DEFINE_PAIR_POLYNOMIAL(gamma_odd_polynomial, GAMMA_ODD)
@@ -40,8 +41,9 @@ DEFINE_PAIR_POLYNOMIAL(gamma_odd_polynomial, GAMMA_ODD)
 INLINE PAIR F(gamma_factors)(REAL n, REAL t) {
     REAL step = n > 0 ? 1 : -1, count = n > 0 ? n - 1 : -n;
     PAIR product = {n > 0 ? 1 : t, 0};
-    UNROLL_FULLY for (int j = 1; j <= STIRLING_FROM; j++) product =
-        F(pair_scale)(product, (REAL)j <= count ? FMA((REAL)j, step, t) : 1);
+    UNROLL_FULLY
+    for (int j = 1; j <= STIRLING_FROM; j++)
+        product = F(pair_scale)(product, (REAL)j <= count ? FMA((REAL)j, step, t) : 1);
     return F(ordered_sum)(product.hi, product.lo);
 }
 
@@ -72,8 +74,8 @@ INLINE PAIR F(gamma_divisor)(REAL x) {
 
 // ln |gamma(x)|, where that is finite.
 INLINE PAIR F(lgamma_as_pair)(REAL x, PAIR divisor) {
-    PAIR far = F(pair_scale)(F(stirling)(F(abs)(x)), F(copysign)(1, x)),
-         log = F(log_as_pair)(F(abs)(divisor.hi));
+    PAIR far = F(pair_scale)(F(stirling)(F(abs)(x)), F(copysign)(1, x));
+    PAIR log = F(log_as_pair)(F(abs)(divisor.hi));
     REAL excess = divisor.lo / divisor.hi;
     return F(pair_add)(F(pair_select)(F(abs)(x) < STIRLING_FROM, F(pair_of)(0, 0), far),
                        F(pair_of)(-log.hi, -log.lo - FMA(-0.5f * excess, excess, excess)));
