@@ -40,7 +40,8 @@ typedef struct pp_program pp_program;
 typedef struct pp_call pp_call;
 typedef struct pp_job pp_job;
 
-/* Types are text: one of these, a vector ("vec<f32,3>"), or a struct with C's layout ("{id:i64,w:f32[3]}"). */
+/* Types are text: one of these, a vector ("vec<f32,3>"), or a struct with C's layout ("{id:i64,w:f32[3]}").
+ */
 #define PP_BOOL "bool"
 #define PP_I8 "i8"
 #define PP_I16 "i16"
@@ -86,7 +87,8 @@ typedef enum {
 
 /* A new array of zeros, or of a copy of `data`. */
 int pp_array_new(pp_client *client, const char *type, int64_t length, pp_array **array);
-int pp_array_new_shaped(pp_client *client, const char *type, int rank, const int64_t *shape, pp_array **array);
+int pp_array_new_shaped(pp_client *client, const char *type, int rank, const int64_t *shape,
+                        pp_array **array);
 int pp_array_from(pp_client *client, const char *type, int64_t length, const void *data, pp_array **array);
 
 /* Rows lo to hi, hi excluded. The slice shares the array's memory and keeps it alive. */
@@ -99,9 +101,9 @@ int pp_array_rank(const pp_array *array);
 const int64_t *pp_array_shape(const pp_array *array);
 size_t pp_array_bytes(const pp_array *array);
 
-/* Waits for earlier jobs on the array and gives its elements, in shared memory, until pp_array_unmap. Meanwhile
- * jobs that conflict with the mapping fail with PP_EBUSY. Reading what a failed job would have written fails
- * with that job's error. */
+/* Waits for earlier jobs on the array and gives its elements, in shared memory, until pp_array_unmap.
+ * Meanwhile jobs that conflict with the mapping fail with PP_EBUSY. Reading what a failed job would have
+ * written fails with that job's error. */
 int pp_array_map(pp_array *array, pp_access access, void **data);
 int pp_array_unmap(pp_array *array);
 
@@ -118,18 +120,20 @@ int pp_array_unpublish(pp_client *client, const char *name);
 /* Programs */
 
 /* Checks a program. `name` is the file name for diagnostics. */
-int pp_program_new(pp_client *client, const char *name, const char *source, size_t length, pp_program **program);
+int pp_program_new(pp_client *client, const char *name, const char *source, size_t length,
+                   pp_program **program);
 void pp_program_free(pp_program *program);
 
 /* Calls: an entry and its arguments, prepared once and launched any number of times */
 
-/* `entry` is a kernel or a graph, with any generic arguments, as in "reduce<max>"; NULL is the program's last.
- * With a NULL program it names a standard operation. */
+/* `entry` is a kernel or a graph, with any generic arguments, as in "reduce<max>"; NULL is the program's
+ * last. With a NULL program it names a standard operation. */
 int pp_call_new(pp_client *client, pp_program *program, const char *entry, pp_call **call);
 void pp_call_free(pp_call *call);
 
 /* Each sets or replaces one argument. Values are copied, and convert to the parameter's type where nothing is
- * lost; pp_call_set_float also rounds to a narrower float. Names and types are checked when the call is described or launched. */
+ * lost; pp_call_set_float also rounds to a narrower float. Names and types are checked when the call is
+ * described or launched. */
 int pp_call_set_array(pp_call *call, const char *name, pp_array *array);
 int pp_call_set_value(pp_call *call, const char *name, const char *type, const void *value);
 int pp_call_set_int(pp_call *call, const char *name, int64_t value);
@@ -142,6 +146,10 @@ int pp_call_set_type(pp_call *call, const char *name, const char *type);
 int pp_call_set_range(pp_call *call, int axes, const int64_t *lo, const int64_t *hi);
 
 void pp_call_set_device(pp_call *call, pp_device device);
+
+/* A job that has not finished this long after its launch ends with PP_EDEADLINE. 0, the default, is no limit.
+ */
+void pp_call_set_deadline(pp_call *call, int milliseconds);
 
 typedef enum {
     PP_VALUE,        /* T a */
@@ -164,8 +172,8 @@ typedef struct {
  * described or freed. */
 int pp_call_describe(pp_call *call, const pp_parameter **parameters, int *count);
 
-/* Starts a job with the arguments as they are now, and does not wait for earlier work. A wrong argument may be
- * reported here or by the job. */
+/* Starts a job with the arguments as they are now, and does not wait for earlier work. A wrong argument may
+ * be reported here or by the job. */
 int pp_call_launch(pp_call *call, pp_job **job);
 
 /* Jobs */
@@ -181,7 +189,8 @@ int pp_job_descriptor(pp_job *job, int *descriptor);
 /* Asks the job to stop, and does not wait. It ends with PP_ECANCELED unless it finished first. */
 int pp_job_cancel(pp_job *job);
 
-/* These three wait for the job. `size` must be the result's size. The caller frees the array. The text is what
+/* These three wait for the job. `size` must be the result's size. An array can be taken once, and the
+ * caller frees it. The text is what
  * the job's kernels printed, is there after a failure too, and lasts as long as the job. */
 int pp_job_result(pp_job *job, const char *name, void *value, size_t size);
 int pp_job_result_array(pp_job *job, const char *name, pp_array **array);
@@ -190,7 +199,8 @@ int pp_job_printed(pp_job *job, const char **text);
 /* A job that is freed before it finishes still runs. */
 void pp_job_free(pp_job *job);
 
-/* One-line operations. Each waits for its job. `op` is an operator as the language writes it: "+", "max", "&&". */
+/* One-line operations. Each waits for its job. `op` is an operator as the language writes it: "+", "max",
+ * "&&". */
 
 /* The operator's identity for a type, or PP_ENOENT where the pair has none. `value` may be NULL. */
 int pp_identity(pp_client *client, const char *op, const char *type, void *value);

@@ -7,12 +7,13 @@
 enum {
     SPIN_AFTER_WORK = 100000,
     SPIN_EXPECTING = 2000000,
-    SLICE = 10000, // between visits to the loop's descriptors, each of which costs a system call
+    SLICE = 20000, // between visits to the loop's descriptors, each of which costs a system call
 };
 
 struct spinner {
     uv_idle_t idle; // active while spinning, so that the loop does not block
     uv_async_t async;
+    pthread_t thread;   // the loop's
     GPtrArray *watches; // a removed watch leaves a NULL until the end of the round
     bool has_gaps, resting;
     atomic_bool asleep;
@@ -40,7 +41,7 @@ static void try_to_sleep(struct spinner *spinner) {
     // Pairs with the fence in spinner_wake: either the waker sees the flag, or the last poll sees its news.
     atomic_store(&spinner->asleep, true);
     atomic_thread_fence(memory_order_seq_cst);
-    if (poll_watches(spinner) == PULSE_WORKED) {
+    if (poll_watches(spinner) == PULSE_WORKED || !atomic_load(&spinner->asleep)) {
         atomic_store(&spinner->asleep, false);
         spinner->last_work = uv_hrtime();
         return;
@@ -75,6 +76,7 @@ struct spinner *spinner_new(uv_loop_t *loop) {
     struct spinner *spinner = g_new0(struct spinner, 1);
     spinner->watches = g_ptr_array_new();
     spinner->asleep = true;
+    spinner->thread = pthread_self();
     uv_idle_init(loop, &spinner->idle);
     uv_async_init(loop, &spinner->async, awaken);
     spinner->idle.data = spinner->async.data = spinner;
@@ -110,7 +112,11 @@ void spinner_remove(struct spinner *spinner, struct watch *watch) {
 
 void spinner_wake(struct spinner *spinner) {
     atomic_thread_fence(memory_order_seq_cst);
-    if (atomic_load(&spinner->asleep) && atomic_exchange(&spinner->asleep, false))
+    if (!atomic_load(&spinner->asleep) || !atomic_exchange(&spinner->asleep, false))
+        return;
+    if (pthread_equal(pthread_self(), spinner->thread))
+        awaken(&spinner->async);
+    else
         uv_async_send(&spinner->async);
 }
 
