@@ -40,3 +40,14 @@ const struct expr *place_root(const struct expr *place) {
         place = place->operands[0];
     return place;
 }
+
+size_t type_part_count(const struct type *type) {
+    return type->class_ == CLASS_COMPLEX ? 2 : type->count;
+}
+
+struct field type_part(const struct type *type, size_t number) {
+    if (type->kind == TYPE_STRUCT)
+        return type->fields[number];
+    const struct type *part = type->element ?: type == SCALAR_TYPE(C64) ? SCALAR_TYPE(F32) : SCALAR_TYPE(F64);
+    return (struct field){NULL, part, number * part->size};
+}

@@ -1,7 +1,8 @@
 // The typed IR: what the front end makes of a program, and all that later passes see.
 //
-// It is monomorphic and checked. Every conversion is explicit, conditions are bool, and indices and lengths are
-// i64. Operands are evaluated left to right. It lives in its program's arena and does not change once built.
+// It is monomorphic and checked. Every conversion is explicit, conditions are bool, and indices and lengths
+// are i64. Operands are evaluated left to right. It lives in its program's arena and does not change once
+// built.
 #pragma once
 
 #include "kernels/ir/arena.h"
@@ -60,16 +61,16 @@ enum expr_kind {
     EXPR_CHOOSE,   // operands[0] ? operands[1] : operands[2], which also stands for && and ||
     EXPR_SEQUENCE, // the operands in order; the value is the last one's
     EXPR_CALL,     // function(operands...); an array parameter takes an EXPR_VIEW
-    // An array as an argument; `type` is its element's and `number` its rank. It is variable[operands...], with
-    // fewer indices than dimensions, or, without `variable`, the fixed-size array in the place operands[0].
-    // In graphs only, `lo` and `hi` may then slice its first dimension.
+    // An array as an argument; `type` is its element's and `number` its rank. It is variable[operands...],
+    // with fewer indices than dimensions, or, without `variable`, the fixed-size array in the place
+    // operands[0]. In graphs only, `lo` and `hi` may then slice its first dimension.
     EXPR_VIEW,
     EXPR_ASSIGN,  // the place operands[0] = operands[1]; gives the new value, or the old one with `gives_old`
     EXPR_CURRENT, // within the nearest ASSIGN's value, what its place holds: `a += b` is a = CURRENT + b
     // On the place operands[0], with operands of the place's type. With `op`: place = op(place, operands[1]).
     // Without: a load (1 operand), an exchange (2) or a compare-exchange (3). Its value is as ASSIGN's.
     EXPR_ATOMIC,
-    EXPR_JOIN,   // joins operands[1], of the accumulator's type, to the result VARIABLE or ELEMENT operands[0]
+    EXPR_JOIN, // joins operands[1], of the accumulator's type, to the result VARIABLE or ELEMENT operands[0]
     EXPR_ASSERT, // fails the job unless operands[0]; `text` is the message
     EXPR_PRINT,  // `text` is a format for print_format; operands are i64, u64 or f64
     EXPR_FENCE,
@@ -102,16 +103,18 @@ enum stmt_kind {
     STMT_RETURN,   // with `expr`, if the function has a value
 
     // Kernels only.
-    // Adds `expr` to the scan `result`, and declares `variable` as the running value; both have the accumulator's
-    // type. It stands directly in the kernel's body, or in a PARALLEL's for a team's local scan.
+    // Adds `expr` to the scan `result`, and declares `variable` as the running value; both have the
+    // accumulator's type. It stands directly in the kernel's body, or in a PARALLEL's for a team's local
+    // scan.
     STMT_SCAN,
     // Runs `body` with the i64 `variable` at each of lo[0] to hi[0]. It does not nest, assigns no variable
     // declared outside it, reads no result that it joins to, and is not left by BREAK or RETURN.
     STMT_PARALLEL,
 
     // Graphs only.
-    // Runs the kernel, graph or native of the CALL `expr`. Its operands are for the parameters after the indices:
-    // a value, a VIEW for an array of any role, or a place for a result of rank 0. `hi[0]` is set if a range is given.
+    // Runs the kernel, graph or native of the CALL `expr`. Its operands are for the parameters after the
+    // indices: a value, a VIEW for an array of any role, or a place for a result of rank 0. `hi[0]` is set if
+    // a range is given.
     STMT_LAUNCH,
     STMT_RESIZE, // resize(variable, expr)
     STMT_SWAP,   // swap(variable, result)
@@ -142,9 +145,9 @@ struct function {
     enum function_kind kind;
     const char *name;
     struct location at;
-    uint64_t serial;             // unique in the process, so that caches can outlive a program
-    const struct type *returns;  // NULL for none; a function that runs off its end returns zero
-    struct variable **variables; // indices, then the other parameters, then locals
+    uint64_t serial;                           // unique in the process, so that caches can outlive a program
+    const struct type *returns;                // NULL for none; a function that runs off its end returns zero
+    struct variable **variables;               // indices, then the other parameters, then locals
     int axes, parameter_count, variable_count; // parameter_count includes the indices
     struct stmt *body;
     const struct summary *summary; // see summarize()
@@ -152,8 +155,8 @@ struct function {
 
 uint64_t function_next_serial(void);
 
-// Calls `visit` on each statement or expression of a tree, parents first. It returns whether to go into the node.
-// Called functions are not entered. Either callback may be NULL.
+// Calls `visit` on each statement or expression of a tree, parents first. It returns whether to go into the
+// node. Called functions are not entered. Either callback may be NULL.
 struct visitor {
     bool (*stmt)(const struct stmt *stmt, void *data);
     bool (*expr)(const struct expr *expr, void *data);
@@ -165,3 +168,7 @@ void walk_expr(const struct expr *expr, const struct visitor *visitor);
 
 // The VARIABLE or ELEMENT that a place is part of; for anything else, the value that is taken apart.
 const struct expr *place_root(const struct expr *place);
+
+// A value's parts are its fields, elements or lanes, or a complex number's re and im. Only fields have names.
+size_t type_part_count(const struct type *type);
+struct field type_part(const struct type *type, size_t number);
