@@ -5,7 +5,7 @@
 #pragma once
 
 #include "kernels/ir/ir.h"
-#include "kernels/skeletons/report.h"
+#include "kernels/skeletons/launch.h"
 
 enum {
     MAX_STAGES = 16,
@@ -117,7 +117,7 @@ struct step_places {
     uint32_t serial;         // not 0, and not what `signals->stop` or `signals->failed` holds
     struct report *report;   // host memory that the device can write; zeroed
     void *results;           // the same, of code->results_size, aligned to 16
-    uint64_t *printed;       // the same, of PRINT_WORDS, if code->prints
+    uint64_t *printed;       // the same, of PRINT_WORDS, zeroed, if code->prints
     void *scratch;
     void *values;        // aligned to 16; on a GPU, where the backend uploads what step_pack writes to `staged_values`
     void (*pause)(void); // CPU: gives the core away while a piece waits for another

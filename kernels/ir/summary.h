@@ -5,19 +5,23 @@
 
 struct usage {
     bool reads, writes; // an array's elements; passing it to a function counts as what that function does
-    // Each index touches only its own element, x[i] or m[i][j], and that element is small enough to keep in registers.
+    // Each index touches only its own element, x[i] or m[i][j], and that element is small enough to keep in
+    // registers.
     bool own;
     bool overwrites; // own, and every index assigns the whole element before anything reads it
 };
 
-// An index of the form scale * axis + offset. Its check can be made once for the whole range.
-struct affine {
-    const struct expr *index;
-    const struct variable *array;
-    int dimension, axis;
-    int64_t scale;
-    const struct stmt *loop; // the parallel for whose counter is the axis; NULL for the kernel's own indices
-    struct affine *next;
+// What the emitter knows of a local or a value parameter.
+struct history {
+    bool assigned;                 // after its declaration
+    bool addressed;                // atomics reach it, so it must be in memory
+    bool loaded;                   // it may hold what was read from an array
+    const struct expr *definition; // its value, if it is never assigned
+};
+
+struct short_loop {
+    const struct stmt *loop;
+    const struct short_loop *next;
 };
 
 struct summary {
@@ -28,10 +32,15 @@ struct summary {
     bool array_results;
 
     // For the emitter.
-    const struct expr **definitions; // by variable id: the value of a local that is never assigned again
-    bool *assigned;                  // by variable id
-    struct affine *affines;
+    struct history *history;              // by variable id
+    const struct short_loop *short_loops; // these need not look at the stop flag
+    int size;                             // in nodes, with the functions that are inlined
 };
+
+enum { INLINED_SIZE = 600 }; // a function of no more than this size is inlined
+
+// Whether an expression's value may come from an array, which a client can change at any time.
+bool expr_is_loaded(const struct summary *summary, const struct expr *expr);
 
 // Sets `function->summary`. The functions that it calls, reducers' too, must have theirs. Not for graphs.
 void summarize(struct function *function, struct arena *arena);
