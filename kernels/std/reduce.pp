@@ -43,7 +43,7 @@ kernel count<T, N = long>(index i, const T x[*], T value, reduce(+) N n) { n += 
 bool _near<T, E>(T a, T b, E tolerance) {
     static if (is_vector<T>) {
         bool near = true;
-        for (int k = 0; k < sizeof(T) / sizeof(element_of<T>); k++) near &= _near(a[k], b[k], tolerance);
+        for (int k = 0; k < len(a); k++) near &= _near(a[k], b[k], tolerance);
         return near;
     } else static if (is_integer<T>) {
         return (bits_of<T>)(max(a, b) - min(a, b)) <= (bits_of<T>)tolerance; // the distance may not fit T

@@ -16,7 +16,7 @@ wide<T> length<T, int N>(vec<T, N> v) { return sqrt(dot(v, v)); }
 bool all<T>(T v) {
     static if (is_vector<T>) {
         bool every = true;
-        for (int k = 0; k < sizeof(T) / sizeof(element_of<T>); k++) every &= v[k] != 0;
+        for (int k = 0; k < len(v); k++) every &= v[k] != 0;
         return every;
     } else {
         return v != 0;

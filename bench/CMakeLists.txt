@@ -1,0 +1,28 @@
+# bin/bench-cpu and bin/bench-gpu: the same rows, each linked with its device's peers.
+enable_language(CXX)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(TBB REQUIRED)
+
+file(GLOB rows CONFIGURE_DEPENDS *.cpp)
+add_library(bench-rows OBJECT ${rows})
+target_compile_options(bench-rows PRIVATE -Wall -Wextra)
+target_link_libraries(bench-rows PUBLIC ppclient OpenMP::OpenMP_CXX)
+add_dependencies(bench-rows ppd)
+
+add_executable(bench-cpu peers/cpu.cpp)
+target_link_libraries(bench-cpu PRIVATE bench-rows TBB::tbb)
+target_compile_options(bench-cpu PRIVATE -Wall -Wextra -fno-math-errno)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  target_compile_options(bench-cpu PRIVATE -march=x86-64-v3)
+endif()
+
+if(CMAKE_CUDA_COMPILER AND PPD_CUDA)
+  enable_language(CUDA)
+  add_executable(bench-gpu peers/gpu.cu)
+  target_link_libraries(bench-gpu PRIVATE bench-rows)
+  target_compile_options(bench-gpu PRIVATE --extended-lambda --expt-relaxed-constexpr)
+  set(PPD_BENCH_ARCHITECTURE 90 CACHE STRING "The GPU that the benchmarks' peers are compiled for")
+  set_target_properties(bench-gpu PROPERTIES CUDA_STANDARD 17 CUDA_ARCHITECTURES ${PPD_BENCH_ARCHITECTURE})
+endif()

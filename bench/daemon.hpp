@@ -1,0 +1,22 @@
+#pragma once
+
+#include "ppclient.h"
+
+#include <string>
+
+extern pp_client *client;
+
+// Runs the ppd that lies beside this program, with `client` connected to it.
+class Daemon {
+  public:
+    explicit Daemon(bool on_gpu);
+    Daemon(const Daemon &) = delete;
+    ~Daemon();
+
+    // Its greatest resident memory since forget_peak.
+    static void forget_peak();
+    static double peak_megabytes();
+
+  private:
+    std::string directory;
+};
