@@ -8,7 +8,7 @@
 // Around the edges of vectors, warps, tiles and pieces.
 static const int64_t LENGTHS[] = {0, 1, 2, 33, 1023, 4097, 70001};
 
-#define FOR_EACH(type, name, list)                                                                       \
+#define foreach(type, name, list)                                                                        \
     for (type const *name##_ = (list), *name##_end = name##_ + G_N_ELEMENTS(list); name##_ < name##_end; \
          name##_++)                                                                                      \
         for (type name = *name##_, *name##_once = &name; name##_once; name##_once = NULL)
