@@ -121,6 +121,9 @@ struct expr *apply_binary(struct checker *c, struct location at, const char *sig
         return apply_logical(c, at, op, type, left, right);
     if ((op == OP_SHL || op == OP_SHR) && lane_of(type)->class_ & CLASS_INTEGER)
         type = with_lanes(c, type, promoted(lane_of(left->type)));
+    bool truths = lane_of(left->type)->class_ == CLASS_BOOL && lane_of(right->type)->class_ == CLASS_BOOL;
+    if (truths && operators[op].classes == ON_BITS) // the same values as with ints, in a quarter of the space
+        type = with_lanes(c, type, SCALAR_TYPE(BOOL));
     return operate_in(c, at, op, sign, type, (struct expr *[]){left, right});
 }
 

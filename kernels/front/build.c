@@ -2,8 +2,6 @@
 // runs.
 #include "kernels/front/checker.h"
 
-#include "kernels/ir/eval.h"
-
 #include <stdalign.h>
 
 static bool is_table_part(const struct expr *expr) {
@@ -14,7 +12,7 @@ static bool is_table_part(const struct expr *expr) {
 
 // Arrays are left in their tables, where they can be indexed and passed.
 static bool can_fold(const struct expr *expr) {
-    if (!expr->type || expr->type->size > MAX_FOLDED || expr->count == 0 ||
+    if (!expr->type || expr->type->size > MAX_COMPUTED || expr->count == 0 ||
         (expr->kind == EXPR_PART && expr->type->kind > TYPE_VECTOR && is_table_part(expr)))
         return false;
     for (int k = 0; k < expr->count; k++)
@@ -24,12 +22,14 @@ static bool can_fold(const struct expr *expr) {
 }
 
 struct expr *build_expr(struct checker *c, struct expr expr) {
-    alignas(max_align_t) char folded[MAX_FOLDED];
+    alignas(max_align_t) char folded[MAX_COMPUTED];
     if (can_fold(&expr) && eval(&expr, NULL, folded, NULL) == 0)
         return build_constant(c, expr.at, expr.type, folded);
     size_t size = expr.count * sizeof(struct expr *);
     expr.operands = size ? memcpy(checker_alloc(c, size), expr.operands, size) : NULL;
     c->weight += 1 + expr.count / 16;
+    if (expr.type && (expr.kind == EXPR_COMPOUND || expr.kind == EXPR_CHOOSE || expr.kind == EXPR_SEQUENCE))
+        checker_charge(c, expr.type->size); // as evaluating it would take this much
     return memcpy(checker_alloc(c, sizeof expr), &expr, sizeof expr);
 }
 

@@ -51,6 +51,10 @@ static struct expr *as_view(struct checker *c, struct expr *argument, const stru
     return BUILD(c, EXPR_VIEW, argument->at, element, OPERANDS(argument), rank);
 }
 
+static bool is_place(const struct expr *expr) {
+    return place_root(expr)->kind == EXPR_VARIABLE || place_root(expr)->kind == EXPR_ELEMENT;
+}
+
 static void require_type(struct checker *c, const struct expr *argument, const struct variable *parameter) {
     if (!same_type(argument->type, parameter->type))
         REFUSE(c, argument->at, "'%s' %s %s, not %s", parameter->name,
@@ -66,7 +70,7 @@ static struct expr *pass_fixed_array(struct checker *c, struct expr *view, const
             REFUSE(c, view->at, "'%s' is written, so it takes an array of the graph's own", parameter->name);
         return copy_to_temporary(c, parameter->name, fixed, view->number);
     }
-    if (place_root(fixed)->kind != EXPR_VARIABLE && place_root(fixed)->kind != EXPR_ELEMENT)
+    if (!is_place(fixed))
         REFUSE(c, view->at, "put this array in a variable to pass it");
     if (function->summary->atomics && !parameter->constant)
         REFUSE(c, view->at, "'%s' uses atomics, so it cannot be given a fixed-size array to change",
@@ -103,6 +107,8 @@ static struct expr *pass(struct checker *c, struct expr *argument, const struct 
         return pass_array(c, argument, function, parameter);
     if (!parameter->reducer && !parameter->out)
         return convert_implicitly(c, argument, parameter->type);
+    if (!is_place(argument))
+        REFUSE(c, argument->at, "'%s' is a result, so it takes a variable or an element", parameter->name);
     note_write(c, argument);
     require_type(c, argument, parameter);
     return argument;

@@ -123,11 +123,11 @@ void suggest_declarations(const struct checker *c, enum space space, struct spel
 
 void refuse_unknown(struct checker *c, enum space space, const struct node *name) {
     static const char *const kinds[SPACE_COUNT] = {"value", "type", "reducer", "function", "kernel or graph"};
-    for (enum space other = 0; other < SPACE_COUNT; other++)
-        if (other != space && (find_local(c, other, name->text) || find_declaration(c, other, name->text)) &&
-            (space != SPACE_VALUE || !find_declaration(c, other, name->text) ||
-             !find_declaration(c, other, name->text)->standard))
+    for (enum space other = 0; other < SPACE_COUNT; other++) {
+        const struct declaration *declared = find_declaration(c, other, name->text);
+        if (find_local(c, other, name->text) || (declared && !declared->standard))
             REFUSE(c, name->at, "'%s' is a %s, not a %s", name->text, kinds[other], kinds[space]);
+    }
 
     struct spelling spelling = {name->text};
     if (c->scope.names && space != SPACE_FUNCTION)

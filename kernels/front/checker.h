@@ -9,6 +9,7 @@
 #include "kernels/front/ast.h"
 #include "kernels/front/limits.h"
 #include "kernels/front/scope.h"
+#include "kernels/ir/eval.h"
 
 #include <setjmp.h>
 #include <string.h>
@@ -172,6 +173,7 @@ const struct type *widened(struct checker *c, const struct type *type);
 const struct type *real_part(const struct type *scalar);
 const struct type *unsigned_of_size(size_t size);
 const struct type *import_type(struct checker *c, struct location at, const struct type *type);
+void charge_type(struct checker *c, struct location at, const struct type *type);
 unsigned classes_in(const struct type *type);
 const char *type_title(struct checker *c, const struct type *type);
 struct expr *check_trait(struct checker *c, const struct node *name); // NULL if it is none
@@ -179,8 +181,6 @@ unsigned classify_type_word(const char *name);
 void suggest_types(struct spelling *spelling);
 
 // build.c: pieces of IR, folded where they are constant
-
-enum { MAX_FOLDED = 256 }; // bytes; a larger constant is better built than copied
 
 struct expr *build_expr(struct checker *c, struct expr expr); // copies the operands' array
 #define OPERANDS(...)                           \

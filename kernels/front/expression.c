@@ -199,8 +199,10 @@ static struct expr *check_cast(struct checker *c, const struct node *node) {
         return type->kind == NODE_ARRAY
                    ? check_array_initializer(c, node->right, check_type(c, type->left), type->list)
                    : check_initializer(c, node->right, check_type(c, type));
-    if (type->kind == NODE_SCALAR && !type->type) // (void)x, which C uses to quiet warnings
-        return check_value_or_none(c, node->right);
+    if (type->kind == NODE_SCALAR && !type->type) { // (void)x, which C uses to quiet warnings
+        struct expr *unused = check_expression(c, node->right);
+        return unused->kind == EXPR_VIEW ? build_constant(c, node->at, SCALAR_TYPE(BOOL), NULL) : unused;
+    }
     const struct type *wanted = check_type(c, type);
     return convert_explicitly(c, check_value(c, node->right), wanted);
 }
@@ -237,6 +239,8 @@ static struct expr *check_node(struct checker *c, const struct node *node) {
 struct expr *check_expression(struct checker *c, const struct node *node) {
     checker_descend(c, node->at);
     struct expr *expr = check_node(c, node);
+    if (expr->type && expr->type->kind > TYPE_VECTOR)
+        charge_type(c, node->at, expr->type);
     checker_ascend(c);
     return expr;
 }

@@ -1,8 +1,6 @@
 // Graphs: launches, temporaries, slices, resize and swap.
 #include "kernels/front/checker.h"
 
-#include "kernels/ir/eval.h"
-
 bool in_graph(const struct checker *c) {
     return c->body.function && c->body.function->kind == FUNCTION_GRAPH;
 }
@@ -118,8 +116,8 @@ static void require_range(struct checker *c, const struct expr *call, const stru
     if (ranges && !callee->axes)
         REFUSE(c, ranges->at, "'%s' is no kernel, so it takes no range", callee->name);
     if (ranges && node_count(ranges) != callee->axes)
-        REFUSE(c, ranges->at, "this range has %d dimensions, but '%s' has %d", node_count(ranges),
-               callee->name, callee->axes);
+        REFUSE(c, ranges->at, "'%s' needs a range for each of its indices: %d, not %d", callee->name,
+               callee->axes, node_count(ranges));
     int first = 0;
     while (first < call->count && call->operands[first]->kind != EXPR_VIEW)
         first++;

@@ -88,11 +88,16 @@ static struct expr *finish(struct checker *c, struct location at, const struct f
                            const struct type *type) {
     if (filling->value)
         return filling->value;
-    if (!filling->count && type->size <= MAX_FOLDED)
+    if (!filling->count && type->size <= MAX_COMPUTED)
         return build_constant(c, at, type, NULL);
     struct expr **parts = checker_alloc(c, filling->count * sizeof(struct expr *));
-    for (size_t k = 0; k < filling->count; k++)
-        parts[k] = finish(c, at, &filling->parts[k], type_part(type, k).type);
+    struct expr *zero = NULL; // an array's gaps share one
+    for (size_t k = 0; k < filling->count; k++) {
+        const struct filling *part = &filling->parts[k];
+        bool gap = type->element && !part->value && !part->count;
+        parts[k] = gap && zero ? zero : finish(c, at, part, type_part(type, k).type);
+        zero = gap ? parts[k] : zero;
+    }
     return BUILD(c, EXPR_COMPOUND, at, type, parts, (int)filling->count);
 }
 

@@ -1,8 +1,6 @@
 // Team kernels: shared arrays, local results and parallel for.
 #include "kernels/front/checker.h"
 
-#include "kernels/ir/eval.h"
-
 static void require_team(struct checker *c, struct location at, const char *what) {
     if (c->body.function->kind != FUNCTION_TEAM)
         REFUSE(c, at, "%s belongs in a kernel whose index is declared as in 'team t'", what);

@@ -42,16 +42,17 @@ static bool within_limits(const struct type *type, int depth, int *parts) {
     return !type->element || within_limits(type->element, depth + 1, parts);
 }
 
-static void require_limits(struct checker *c, struct location at, const struct type *type) {
+// The charge pays for the walks over the type that its use will take.
+void charge_type(struct checker *c, struct location at, const struct type *type) {
     int parts = MAX_TYPE_PARTS;
     if (!within_limits(type, 1, &parts))
         refuse_with(c, PP_ELIMIT, at, "a type may have %d fields, nested ones included, %d levels deep",
                     MAX_TYPE_PARTS, MAX_NESTING);
-    checker_charge(c, MAX_TYPE_PARTS - parts);
+    checker_charge(c, (MAX_TYPE_PARTS - parts) * sizeof(struct field));
 }
 
 static const struct type *finish_type(struct checker *c, struct location at, struct type *type) {
-    require_limits(c, at, type);
+    charge_type(c, at, type);
     if (type_lay_out(type, NULL) < 0)
         refuse_with(c, PP_ELIMIT, at, "a value may have %d bytes at most; pass more as an array",
                     MAX_TYPE_SIZE);
@@ -120,7 +121,7 @@ static const struct type *copy_type(struct checker *c, const struct type *type) 
 }
 
 const struct type *import_type(struct checker *c, struct location at, const struct type *type) {
-    require_limits(c, at, type);
+    charge_type(c, at, type);
     return copy_type(c, type);
 }
 

@@ -11,13 +11,16 @@ bool expr_is_simple(const struct expr *expr) {
     case EXPR_CONSTANT:
     case EXPR_VARIABLE:
     case EXPR_LENGTH: return true;
+    case EXPR_BIT_CAST:
+    case EXPR_OPERATE:
+        if (expr->type->size > MAX_COMPUTED)
+            return false;
+        break;
     case EXPR_PART:
     case EXPR_PICK:
     case EXPR_COMPOUND:
     case EXPR_CONVERT:
     case EXPR_SPLAT:
-    case EXPR_BIT_CAST:
-    case EXPR_OPERATE:
     case EXPR_CHOOSE:
     case EXPR_SEQUENCE: break;
     default: return false;

@@ -11,7 +11,10 @@ struct environment {
     void *data;
 };
 
-// Whether `expr` has no effect, calls no function and reads no element of a run-time array.
+enum { MAX_COMPUTED = 256 }; // bytes in the largest vector
+
+// Whether `expr` has no effect, calls no function, reads no element of a run-time array, and does no
+// arithmetic on more than MAX_COMPUTED bytes at once.
 bool expr_is_simple(const struct expr *expr);
 
 // Writes a simple expression's value. Fails with PP_EFAULT on a division by zero or a bad index.
