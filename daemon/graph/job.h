@@ -34,9 +34,10 @@ struct job_request {
     int axes; // 0 unless a range is given
     struct range range;
     enum placement placement;
+    bool unfused; // each launch runs as a step of its own
 
     // Each is called from the loop, never within job_submit or job_cancel.
-    void (*done)(struct job *job, void *data); // once, when nothing of the job is running any more
+    void (*done)(struct job *job, void *data);        // once, when nothing of the job is running any more
     void (*needs_cores)(struct job *job, void *data); // its client had better sleep than spin; may be NULL
     void *data;
 };
@@ -61,10 +62,12 @@ const struct result *job_results(const struct job *job, int *count);
 const char *job_printed(const struct job *job);
 void job_free(struct job *job); // in `done` or later
 
-// A client's hold on the host's copy of a view. It is ordered like a job, and later jobs that conflict with it are
-// refused. `ready` is called once, from the loop, unless the mapping is ended first; end a failed one too.
+// A client's hold on the host's copy of a view. It is ordered like a job, and later jobs that conflict with
+// it are refused. `ready` is called once, from the loop, unless the mapping is ended first; end a failed one
+// too.
 struct mapping;
 struct mapping *mapping_begin(struct scheduler *scheduler, struct account *account, const struct view *view,
-                              enum use use, void (*ready)(void *data, void *address, const struct error *error),
+                              enum use use,
+                              void (*ready)(void *data, void *address, const struct error *error),
                               void *data);
 void mapping_end(struct mapping *mapping);

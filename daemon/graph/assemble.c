@@ -1,0 +1,106 @@
+// Makes a task from a group of actions: its recipe, its claims on memory, and its edges.
+#include "daemon/graph/task.h"
+#include "kernels/ir/summary.h"
+
+static void *carve(char **next, size_t size) {
+    *next += size;
+    return *next - size;
+}
+
+static struct task *allocate_task(bool has_recipe, int slots) {
+    slots = MAX(slots, 1);
+    size_t size = sizeof(struct task) + (has_recipe ? sizeof(struct recipe) : 0) +
+                  slots * (sizeof(struct footprint) + sizeof(struct binding) + sizeof(struct claim) +
+                           sizeof(struct access));
+    char *next = memset(g_malloc(size), 0, size);
+    struct task *task = carve(&next, sizeof *task);
+    task->recipe = has_recipe ? carve(&next, sizeof *task->recipe) : NULL;
+    task->footprints = carve(&next, slots * sizeof *task->footprints);
+    task->bindings = carve(&next, slots * sizeof *task->bindings);
+    task->accesses = carve(&next, slots * sizeof *task->accesses);
+    task->lease.claims = carve(&next, slots * sizeof *task->lease.claims);
+    return task;
+}
+
+static void describe_step(struct task *task) {
+    struct issue *stages[MAX_STAGES];
+    for (int k = 0; k < task->action_count; k++)
+        stages[k] = &task->actions[k]->issue;
+    fuse_recipe(stages, task->action_count, task->recipe, task->footprints);
+    task->slot_count = task->recipe->slot_count;
+    for (int k = 0; k < task->slot_count; k++) {
+        const struct operand *operand = task->footprints[k].operand;
+        struct binding *binding = &task->bindings[k];
+        if (operand->own && operand->array.storage->holders == 0)
+            task->recipe->slots[k].store = task->footprints[k].touch.writes = false;
+        memcpy(binding->shape, operand->array.shape, sizeof binding->shape);
+        binding->value = operand->input ? operand->input->bytes : NULL;
+        binding->result = operand->output ? operand->output->bytes : NULL;
+    }
+    task->operation.kind = OPERATION_STEP;
+    task->operation.step.launch = (struct launch){task->recipe, stages[0]->range, task->bindings};
+    if (stages[0]->kernel->summary->prints)
+        task->operation.step.printed = g_string_new(NULL);
+}
+
+static void describe_other(struct task *task) {
+    const struct action *action = task->actions[0];
+    const struct operand *operands = action->operands;
+    struct operation *operation = &task->operation;
+    if (action->kind == ACTION_COMPUTE)
+        return;
+    task->slot_count = action->issue.count;
+    for (int k = 0; k < task->slot_count; k++)
+        task->footprints[k] = (struct footprint){&operands[k], operands[k].touch};
+    if (action->kind == ACTION_SORT) {
+        operation->kind = OPERATION_SORT;
+        operation->sort =
+            (struct sort){operands[0].array.type->scalar, .count = operands[0].array.shape[0],
+                          .value_size = task->slot_count > 1 ? operands[1].array.type->size : 0};
+    } else {
+        operation->kind = action->kind == ACTION_ZERO ? OPERATION_ZERO : OPERATION_COPY;
+        operation->move.size = array_size(&operands[0].array);
+    }
+}
+
+static void claim_memory(struct task *task) {
+    for (int k = 0; k < task->slot_count; k++) {
+        const struct touch *touch = &task->footprints[k].touch;
+        struct storage *storage = task->footprints[k].operand->array.storage;
+        if (!is_touched(touch))
+            continue;
+        enum use use = !touch->writes ? USE_READ : touch->reads || !touch->whole ? USE_UPDATE : USE_OVERWRITE;
+        task->lease.claims[task->lease.claim_count++] =
+            (struct claim){storage->buffer, touch->lo, touch->hi - touch->lo, use};
+        node_access(&task->node, &storage->ledger, &task->accesses[k], touch->lo, touch->hi, touch->writes);
+    }
+}
+
+static void connect_scalars(struct task *task, const struct action *action) {
+    for (const struct operand *operand = action->operands; operand < action->operands + action->issue.count;
+         operand++) {
+        if (operand->input && !operand->input->settled)
+            node_follow(&task->node, operand->input->producer, true);
+        if (operand->output) {
+            operand->output->needs = 0;
+            operand->output->producer = &task->node;
+        }
+    }
+}
+
+void task_new(struct job *job, struct action *const *actions, int count) {
+    bool is_step = actions[0]->kind == ACTION_STEP;
+    int slots = 0;
+    for (int k = 0; k < count && actions[0]->kind != ACTION_COMPUTE; k++)
+        slots += actions[k]->issue.count;
+    struct task *task = allocate_task(is_step, slots);
+    task->job = job;
+    task->lease.account = job->request.account;
+    task->action_count = count;
+    memcpy(task->actions, actions, count * sizeof *actions);
+    (is_step ? describe_step : describe_other)(task);
+    claim_memory(task);
+    for (int k = 0; k < count; k++)
+        connect_scalars(task, actions[k]);
+    task_enter(task);
+}

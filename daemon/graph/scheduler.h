@@ -1,0 +1,33 @@
+// The scheduler's turn on the loop thread. Whatever becomes possible is posted as a chore, so that nothing
+// recurses, and a turn does only so many before the loop looks at its descriptors again.
+#pragma once
+
+#include "daemon/graph/job.h"
+
+#define CONTAINER_OF(pointer, type, member) ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
+
+struct chore {
+    void (*run)(struct chore *chore);
+    GList link;
+    GQueue *queue; // while it is posted
+};
+
+struct scheduler {
+    struct spinner *spinner;
+    const struct devices *devices;
+    struct memory *memory;
+    struct jit *jit;
+    struct watch watch;
+    GQueue chores;
+    GQueue notices; // chores that call the server back
+    bool running;
+    double backlog[MAX_DEVICES]; // seconds of work that each device has been given
+};
+
+// Posting a chore that is posted already, or withdrawing one that is not, does nothing.
+void chore_post(GQueue *queue, struct chore *chore);
+void chore_withdraw(struct chore *chore);
+
+// One of these follows each event. The first is for the server's own calls, and holds notices back.
+void scheduler_work(struct scheduler *scheduler);
+void scheduler_work_and_notify(struct scheduler *scheduler);

@@ -1,0 +1,67 @@
+// A task is one action, or several that are fused, on its way through a device.
+#pragma once
+
+#include "daemon/graph/window.h"
+
+enum task_state {
+    TASK_WAITING, // for its predecessors
+    TASK_PARKED,  // for older tasks to give memory back
+    TASK_COMPILING,
+    TASK_COMPILED,
+    TASK_LEASING,
+    TASK_LEASED,
+    TASK_RUNNING,
+    TASK_FINISHED,
+};
+
+struct task {
+    struct job *job;
+    GList link;
+    struct node node;
+    struct chore chore;
+    enum task_state state;
+    bool holds_module, holds_lease;
+    bool avoids_gpus; // one has turned it down
+
+    struct action *actions[MAX_STAGES];
+    int action_count;
+    struct recipe *recipe; // of a step
+    // By slot, or without a recipe by operand. Only those that are touched have a claim.
+    int slot_count;
+    struct footprint *footprints;
+    struct binding *bindings;
+    struct access *accesses;
+
+    double seconds; // that placement expects it to take on its device
+    struct jit_request compilation;
+    struct lease lease;
+    struct operation operation;
+};
+
+// assemble.c. Takes over the actions, whose operands no longer count as holders.
+void task_new(struct job *job, struct action *const *actions, int count);
+
+// Adds a task that has all of its edges to its job.
+void task_enter(struct task *task);
+
+// The job has failed: the task ends as soon as it can.
+void task_stop(struct task *task);
+
+// place.c
+
+struct choice {
+    struct device *device; // NULL if it would be better to wait
+    double seconds;
+};
+
+// If `following` is set, the task's predecessors are still running there, and it can go nowhere else yet.
+int place_task(const struct task *task, struct device *following, struct choice *choice, struct error *error);
+
+// What the task would take if its data were in place, from its size and its kernels' costs alone.
+double modelled_seconds(const struct task *task, const struct device *device);
+bool is_bounded(const struct task *task);
+
+// Learns from a step that has run.
+void note_timing(const struct task *task);
+
+bool has_gpu(const struct devices *devices);

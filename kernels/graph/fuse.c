@@ -1,0 +1,213 @@
+#include "kernels/graph/fuse.h"
+
+#include "kernels/ir/summary.h"
+
+const char *separation_text(enum separation separation) {
+#define SEPARATION_TEXT(id, text) text,
+    static const char *const texts[] = {SEPARATIONS(SEPARATION_TEXT)};
+#undef SEPARATION_TEXT
+    return texts[separation];
+}
+
+// A group, and how it stands to the issues before its members.
+struct cluster {
+    struct group group;
+    const struct issue *first;
+    uint64_t related;  // they overlap it, if only to read
+    uint64_t follows;  // they must come first
+    uint64_t crossing; // and not just index to index
+    uint64_t needs;
+    int operands;
+    bool fusable, scans, prints, scatters;
+};
+
+static void relate(struct cluster *cluster, const struct issue *earlier, uint64_t its_bit) {
+    for (const struct operand *b = cluster->first->operands;
+         b < cluster->first->operands + cluster->first->count; b++) {
+        for (const struct operand *a = earlier->operands; a < earlier->operands + earlier->count; a++) {
+            if (!operands_overlap(a, b))
+                continue;
+            cluster->related |= its_bit;
+            if (!a->touch.writes && !b->touch.writes)
+                continue;
+            cluster->follows |= its_bit;
+            if (!a->own || !b->own || !same_array(&a->array, &b->array))
+                cluster->crossing |= its_bit;
+        }
+    }
+}
+
+static struct cluster cluster_of(struct issue *const *window, int at, uint64_t earlier) {
+    const struct issue *issue = window[at];
+    struct cluster cluster = {{UINT64_C(1) << at},     issue,
+                              .related = issue->needs, .follows = issue->needs,
+                              .needs = issue->needs,   .operands = issue->count};
+    FOR_EACH_BIT (k, earlier)
+        relate(&cluster, window[k], UINT64_C(1) << k);
+    cluster.fusable = issue->kernel && issue->kernel->kind == FUNCTION_KERNEL;
+    if (!cluster.fusable)
+        return cluster;
+    cluster.scans = issue->kernel->summary->scans;
+    cluster.prints = issue->kernel->summary->prints;
+    for (int k = 0; k < issue->count; k++)
+        cluster.scatters |= issue->operands[k].touch.writes && !issue->operands[k].own;
+    return cluster;
+}
+
+// Stages run in the order of their launches, so the members of two groups may interleave.
+static bool writes_before_scan(struct issue *const *window, uint64_t members) {
+    bool scatters = false;
+    FOR_EACH_BIT (k, members) {
+        struct cluster alone = cluster_of(window, k, 0);
+        if (alone.scans)
+            return scatters;
+        scatters |= alone.scatters;
+    }
+    return false;
+}
+
+// APART_UNRELATED if nothing stands in the way.
+static enum separation obstacle(struct issue *const *window, const struct cluster *a,
+                                const struct cluster *b) {
+    uint64_t members = a->group.members | b->group.members;
+    if (!a->fusable || !b->fusable)
+        return APART_KIND;
+    if (b->needs & a->group.members)
+        return APART_RESULT;
+    if (a->first->kernel->axes != b->first->kernel->axes ||
+        memcmp(&a->first->range, &b->first->range, sizeof(struct range)) != 0)
+        return APART_RANGE;
+    if (b->crossing & a->group.members)
+        return APART_CROSSING;
+    if (a->scans && b->scans)
+        return APART_SCANS;
+    if (a->prints || b->prints)
+        return APART_PRINTS;
+    if (__builtin_popcountll(members) > MAX_STAGES || a->operands + b->operands > MAX_SLOTS)
+        return APART_SIZE;
+    if ((a->scans || b->scans) && writes_before_scan(window, members))
+        return APART_EARLY_WRITE;
+    return APART_UNRELATED;
+}
+
+static void absorb(struct cluster *a, const struct cluster *b) {
+    a->group.members |= b->group.members;
+    a->related |= b->related;
+    a->follows |= b->follows;
+    a->crossing |= b->crossing;
+    a->needs |= b->needs;
+    a->operands += b->operands;
+    a->scans |= b->scans;
+}
+
+// The nearest earlier cluster that the one at `at` can join, or -1.
+static int find_host(struct issue *const *window, struct cluster *clusters, int at, bool enabled) {
+    struct cluster *guest = &clusters[at];
+    guest->group.why = APART_UNRELATED;
+    for (int k = at - 1; k >= 0; k--) {
+        uint64_t related = guest->related & clusters[k].group.members;
+        if (!related)
+            continue;
+        enum separation why = enabled ? obstacle(window, &clusters[k], guest) : APART_DISABLED;
+        if (why == APART_UNRELATED)
+            return k;
+        bool follows = guest->follows & clusters[k].group.members;
+        if (follows || guest->group.why == APART_UNRELATED) {
+            guest->group.why = why;
+            guest->group.from = __builtin_ctzll(related);
+        }
+        if (follows)
+            break;
+    }
+    return -1;
+}
+
+int fuse_groups(struct issue *const *window, uint64_t chosen, bool enabled, struct group *groups) {
+    struct cluster clusters[WINDOW_SIZE];
+    int count = 0;
+    FOR_EACH_BIT (k, chosen) {
+        clusters[count++] = cluster_of(window, k, chosen & ((UINT64_C(1) << k) - 1));
+        // A group that has grown may now have a reason to join another, as when it consumes two producers.
+        for (int at = count - 1, host; (host = find_host(window, clusters, at, enabled)) >= 0; at = host) {
+            absorb(&clusters[host], &clusters[at]);
+            memmove(&clusters[at], &clusters[at + 1], (--count - at) * sizeof *clusters);
+        }
+    }
+    for (int k = 0; k < count; k++)
+        groups[k] = clusters[k].group;
+    return count;
+}
+
+static bool shares_slots(const struct variable *parameter, const struct operand *operand) {
+    return parameter->role == ROLE_ARRAY && is_touched(&operand->touch);
+}
+
+struct slotting {
+    struct recipe *recipe;
+    struct footprint *footprints;
+    uint64_t shared;  // slots that other parameters may use too
+    uint64_t defined; // own slots whose variable has its value without a load
+};
+
+static int find_slot(struct slotting *slotting, const struct variable *parameter,
+                     const struct operand *operand) {
+    bool shares = shares_slots(parameter, operand);
+    FOR_EACH_BIT (slot, shares ? slotting->shared : 0) {
+        const struct operand *other = slotting->footprints[slot].operand;
+        if (other->own == operand->own && same_array(&other->array, &operand->array))
+            return slot;
+    }
+    int slot = slotting->recipe->slot_count++;
+    slotting->recipe->slots[slot].own = operand->own;
+    slotting->footprints[slot] = (struct footprint){operand, operand->touch};
+    slotting->shared |= (uint64_t)shares << slot;
+    slotting->defined |= (uint64_t)operand->fresh << slot;
+    return slot;
+}
+
+static void add_stage(struct slotting *slotting, const struct issue *issue) {
+    struct recipe *recipe = slotting->recipe;
+    const struct function *kernel = issue->kernel;
+    struct stage *stage = &recipe->stages[recipe->stage_count++];
+    stage->kernel = kernel;
+    uint64_t overwritten = 0;
+    for (int id = kernel->axes; id < kernel->parameter_count; id++) {
+        const struct operand *operand = &issue->operands[id - kernel->axes];
+        int slot = stage->slots[id] = find_slot(slotting, kernel->variables[id], operand);
+        struct touch *touch = &slotting->footprints[slot].touch;
+        touch->lo = MIN(touch->lo, operand->touch.lo);
+        touch->hi = MAX(touch->hi, operand->touch.hi);
+        touch->reads |= operand->touch.reads;
+        touch->writes |= operand->touch.writes;
+        if (!operand->own)
+            continue;
+        bool overwrites = kernel->summary->usage[id].overwrites;
+        recipe->slots[slot].load |= !overwrites && !(slotting->defined >> slot & 1);
+        recipe->slots[slot].store |= operand->touch.writes;
+        overwritten |= (uint64_t)overwrites << slot;
+    }
+    slotting->defined |= overwritten;
+}
+
+void fuse_recipe(struct issue *const *stages, int count, struct recipe *recipe,
+                 struct footprint *footprints) {
+    struct slotting slotting = {recipe, footprints};
+    for (int k = 0; k < count; k++)
+        add_stage(&slotting, stages[k]);
+    size_t volume = range_volume(&stages[0]->range);
+    recipe->flat = true;
+    for (int slot = 0; slot < recipe->slot_count; slot++) {
+        const struct operand *operand = footprints[slot].operand;
+        struct touch *touch = &footprints[slot].touch;
+        if (operand->own) {
+            touch->reads = recipe->slots[slot].load;
+            touch->whole = volume * operand->array.type->size == touch->hi - touch->lo;
+            recipe->flat &= touch->whole;
+            continue;
+        }
+        for (const struct footprint *other = footprints; other < footprints + slot; other++)
+            recipe->aliased |= (touch->writes || other->touch.writes) &&
+                               arrays_overlap(&operand->array, &other->operand->array) &&
+                               !other->operand->own && is_touched(touch) && is_touched(&other->touch);
+    }
+}
