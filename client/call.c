@@ -153,6 +153,14 @@ void pp_call_set_deadline(pp_call *call, int milliseconds) {
     call->run.deadline_ms = milliseconds;
 }
 
+void pp_call_set_fusion(pp_call *call, int on) {
+    call->run.unfused = !on;
+}
+
+void pp_call_set_explain(pp_call *call, int on) {
+    call->run.explain = on;
+}
+
 int pp_call_describe(pp_call *call, const pp_parameter **parameters, int *count) {
     struct message describe = {VERB_DESCRIBE, call->run.entry, call->run.arguments,
                                .program = call->run.program};

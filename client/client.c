@@ -4,9 +4,12 @@
 #include "proto/descriptor.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 // A daemon that is started on demand opens its GPUs before it answers.
@@ -32,6 +35,7 @@ static void after_fork(void) {
 static void after_fork_in_child(void) {
     for (pp_client *client = clients.next; client != &clients; client = client->next) {
         descriptor_close(&client->socket);
+        client->private_daemon = 0;
         client->lost = "this connection belongs to the parent process; connect again after fork()";
         if (pthread_mutex_trylock(&client->sending) != 0)
             client->outbox = (struct queue){0}; // a thread that is not here was changing it
@@ -44,7 +48,8 @@ __attribute__((constructor)) static void register_fork_handlers(void) {
     pthread_atfork(before_fork, after_fork, after_fork_in_child);
 }
 
-static pp_client *client_new(void) {
+// With `far_end` its socket is one of a pair. The socket is -1 if there is none to be had.
+static pp_client *client_new(int *far_end) {
     pp_client *client = calloc(1, sizeof *client);
     if (!client)
         return NULL;
@@ -52,7 +57,10 @@ static pp_client *client_new(void) {
     pthread_mutex_init(&client->lock, NULL);
     client->handles.previous = client->handles.next = &client->handles;
     pthread_mutex_lock(&clients_lock);
-    client->socket = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    int pair[2] = {-1, -1};
+    if (far_end && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) == 0)
+        *far_end = pair[1];
+    client->socket = far_end ? pair[0] : socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     client->previous = &clients;
     client->next = clients.next;
     clients.next = clients.next->previous = client;
@@ -122,20 +130,56 @@ static int dial(int socket, const struct sockaddr_un *address) {
     return 0;
 }
 
+// The daemon gets a process group of its own, so that Ctrl-C is the caller's to handle.
+static int spawn(const char *const command[], int socket, pid_t *pid) {
+    size_t count = 0;
+    while (command[count])
+        count++;
+    char *arguments[count + 2];
+    memcpy(arguments, command, count * sizeof *arguments);
+    arguments[count] = "--private";
+    arguments[count + 1] = NULL;
+
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+    int code = socket < 0 ? errno : posix_spawn_file_actions_adddup2(&actions, socket, PRIVATE_SOCKET);
+    for (int stream = STDIN_FILENO; code == 0 && stream <= STDOUT_FILENO; stream++)
+        code = posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_RDWR, 0);
+    if (code == 0)
+        code = posix_spawnp(pid, arguments[0], &actions, &attributes, arguments, environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    return code ? FAIL(PP_ECONNECT, "cannot start %s: %s", arguments[0], strerror(code)) : 0;
+}
+
+static int finish_connecting(pp_client *made, int status, pp_client **client) {
+    if (status == 0 && (status = attach(made)) == 0)
+        *client = made;
+    else
+        pp_disconnect(made);
+    return status;
+}
+
 int pp_connect(const char *path, pp_client **client) {
     struct sockaddr_un address;
     int status = socket_find(path, &address, fresh_error());
     if (status < 0)
         return status;
-    pp_client *made = client_new();
+    pp_client *made = client_new(NULL);
+    return made ? finish_connecting(made, dial(made->socket, &address), client) : NO_MEMORY();
+}
+
+int pp_connect_private(const char *const command[], pp_client **client) {
+    int far_end = -1;
+    pp_client *made = client_new(&far_end);
     if (!made)
         return NO_MEMORY();
-    if ((status = dial(made->socket, &address)) < 0 || (status = attach(made)) < 0) {
-        pp_disconnect(made);
-        return status;
-    }
-    *client = made;
-    return 0;
+    int status = spawn(command, far_end, &made->private_daemon);
+    descriptor_close(&far_end);
+    return finish_connecting(made, status, client);
 }
 
 static void handle_free(struct handle *handle) {
@@ -152,6 +196,8 @@ void pp_disconnect(pp_client *client) {
     client->next->previous = client->previous;
     descriptor_close(&client->socket);
     pthread_mutex_unlock(&clients_lock);
+    if (client->private_daemon)
+        TEMP_FAILURE_RETRY(waitpid(client->private_daemon, NULL, 0));
 
     for (struct handle *handle = client->handles.next, *next; handle != &client->handles; handle = next) {
         next = handle->next;

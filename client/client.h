@@ -45,6 +45,7 @@ struct request {
 struct pp_client {
     pp_client *previous, *next; // for fork()
     int socket;
+    pid_t private_daemon;
     struct page *page;
     _Atomic(const char *) lost; // why the connection is of no more use
     _Atomic pp_device device;

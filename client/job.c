@@ -107,12 +107,21 @@ int pp_job_result_array(pp_job *job, const char *name, pp_array **array) {
     return array_adopt(client_of(job), id, result->type, &result->shape, array);
 }
 
-int pp_job_printed(pp_job *job, const char **text) {
+// These are there whatever the outcome.
+static int await_text(pp_job *job, const wire_text *field, const char **text) {
     int status = pp_job_wait(job, PP_FOREVER);
     if (!job->request.answered)
         return status;
-    *text = job->request.reply.printed ? job->request.reply.printed : "";
+    *text = *field ? *field : "";
     return 0;
+}
+
+int pp_job_printed(pp_job *job, const char **text) {
+    return await_text(job, &job->request.reply.printed, text);
+}
+
+int pp_job_explanation(pp_job *job, const char **json) {
+    return await_text(job, &job->request.reply.explanation, json);
 }
 
 void pp_job_free(pp_job *job) {

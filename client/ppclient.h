@@ -68,6 +68,10 @@ typedef enum { PP_AUTO, PP_CPU, PP_GPU } pp_device;
 /* A NULL path means $PPD_SOCKET, else $XDG_RUNTIME_DIR/ppd/ppd.sock, else /run/ppd/ppd.sock. */
 int pp_connect(const char *path, pp_client **client);
 
+/* Starts a daemon for this client alone, which ends when the client disconnects or its process ends.
+ * `command` is ppd, looked up in $PATH, and any options, up to a NULL. */
+int pp_connect_private(const char *const command[], pp_client **client);
+
 /* Cancels the client's jobs and frees all that it holds. */
 void pp_disconnect(pp_client *client);
 
@@ -151,6 +155,12 @@ void pp_call_set_device(pp_call *call, pp_device device);
  */
 void pp_call_set_deadline(pp_call *call, int milliseconds);
 
+/* Fusion is on by default, and never changes a result. */
+void pp_call_set_fusion(pp_call *call, int on);
+
+/* Has jobs keep a record for pp_job_explanation. */
+void pp_call_set_explain(pp_call *call, int on);
+
 typedef enum {
     PP_VALUE,        /* T a */
     PP_INPUT,        /* const T x[] */
@@ -195,6 +205,10 @@ int pp_job_cancel(pp_job *job);
 int pp_job_result(pp_job *job, const char *name, void *value, size_t size);
 int pp_job_result_array(pp_job *job, const char *name, pp_array **array);
 int pp_job_printed(pp_job *job, const char **text);
+
+/* Like pp_job_printed: the job's steps, edges, fusion, devices and transfers, as JSON; "" unless the call
+ * asked. */
+int pp_job_explanation(pp_job *job, const char **json);
 
 /* A job that is freed before it finishes still runs. */
 void pp_job_free(pp_job *job);

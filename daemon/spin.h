@@ -1,5 +1,5 @@
-// Bounded polling on the loop thread. Waking a sleeping thread costs more than a small job, so after any work the
-// loop watches rings and devices for a short while before it sleeps. An idle daemon uses no CPU.
+// Bounded polling on the loop thread. Waking a sleeping thread costs more than a small job, so after any work
+// the loop watches rings and devices for a short while before it sleeps. An idle daemon uses no CPU.
 #pragma once
 
 #include <stdbool.h>
@@ -13,7 +13,8 @@ enum pulse {
 
 struct watch {
     enum pulse (*poll)(struct watch *watch);
-    // The loop is about to sleep: from now on, news must wake it. It is polled once more afterwards. May be NULL.
+    // The loop is about to sleep: from now on, news must wake it. It is polled once more afterwards. May be
+    // NULL.
     void (*arm)(struct watch *watch);
 };
 

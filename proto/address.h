@@ -6,6 +6,9 @@
 #include <stdbool.h>
 #include <sys/un.h>
 
+// The descriptor on which `ppd --private` finds its one connection.
+enum { PRIVATE_SOCKET = 3 };
+
 // Whether $PPD_SOCKET is set.
 bool socket_is_named(void);
 

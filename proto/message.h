@@ -99,6 +99,10 @@ typedef struct {
     X(bytes, data)                                                         \
     X(items, parameters)                                                   \
     X(text, printed)                                                       \
+    X(text, text)                                                          \
+    X(text, explanation)                                                   \
+    X(flag, explain)                                                       \
+    X(flag, unfused)                                                       \
     X(integer, deadline_ms)                                                \
     X(text, token)      /* makes a job run at most once */                 \
     X(integer, request) /* the id of this connection's `run` */            \

@@ -1,12 +1,10 @@
 pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
 pkg_check_modules(MPFR REQUIRED IMPORTED_TARGET mpfr)
 pkg_check_modules(NANOMSG REQUIRED IMPORTED_TARGET nanomsg)
-pkg_check_modules(JSON REQUIRED IMPORTED_TARGET json-c)
 
 file(GLOB support CONFIGURE_DEPENDS support/*.c)
 add_library(support STATIC ${support})
-target_link_libraries(support PUBLIC ppclient daemon PkgConfig::CRITERION PkgConfig::MPFR PkgConfig::NANOMSG
-                                     PkgConfig::JSON)
+target_link_libraries(support PUBLIC ppclient daemon PkgConfig::CRITERION PkgConfig::MPFR PkgConfig::NANOMSG)
 
 # Each NAME.c, and each directory NAME of C files, is one program, bin/test-NAME. It runs in the source tree's root.
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c */*.c)
