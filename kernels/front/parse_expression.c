@@ -76,8 +76,7 @@ struct node *parse_name(struct parser *p, enum node_kind kind, bool generic) {
     struct node *node = node_new(p, kind);
     parse_word(p, kind == NODE_TYPE ? "a type" : "a name");
     if (generic && skip(p, "<")) {
-        if (!token_is(p->token, ">"))
-            node->list = parse_list(p, parse_generic_argument);
+        node->list = parse_list(p, parse_generic_argument);
         parse_closing_angle(p);
     }
     return node;

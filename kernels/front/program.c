@@ -186,7 +186,8 @@ static int find_parameter(struct checker *c, const struct declaration *entry, co
 static struct evidence *gather_evidence(struct checker *c, const struct declaration *entry,
                                         const struct request *request) {
     struct evidence *evidence = checker_alloc(c, entry->member_count * sizeof *evidence);
-    for (const struct given *given = request->given; given < request->given + request->count; given++) {
+    for (int number = 0; number < request->count; number++) {
+        const struct given *given = &request->given[number];
         int k = find_parameter(c, entry, given->name);
         if (given->type && entry->generics)
             evidence[k] = (struct evidence){import_type(c, nowhere, given->type), given->literal};
