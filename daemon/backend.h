@@ -1,5 +1,5 @@
-// The one interface to the CPU and to GPUs. Calls and callbacks are on the loop thread unless marked "blocks":
-// those are for a pool thread.
+// The one interface to the CPU and to GPUs. Calls and callbacks are on the loop thread unless marked
+// "blocks": those are for a pool thread.
 #pragma once
 
 #include "daemon/spin.h"
@@ -15,8 +15,8 @@ enum operation_kind {
     OPERATION_SORT,
     OPERATION_ZERO,     // `to`
     OPERATION_COPY,     // within the device
-    OPERATION_UPLOAD,   // GPUs only
-    OPERATION_DOWNLOAD, // GPUs only
+    OPERATION_UPLOAD,   // GPUs only, from pinned memory
+    OPERATION_DOWNLOAD, // GPUs only, to pinned memory
 };
 
 struct sort {
@@ -60,6 +60,13 @@ struct operation {
     void *state;        // the backend's
 };
 
+struct compiler {
+    char **command; // up to a NULL; it compiles standard input to the file named by one more argument
+    char *identity; // its version, flags and target, for the cache's key
+};
+
+void compiler_done(struct compiler *compiler);
+
 struct device {
     const struct backend *backend;
     int number;       // 0 is the CPU; GPUs count from 1
@@ -67,20 +74,19 @@ struct device {
     const char *model;
     struct machine machine;
     size_t memory_size;
-    double bandwidth, link_bandwidth; // bytes a second, in its memory and to the host: where placement starts from
-    struct error lost;                // set for good by a fatal error; every operation then fails
-
-    // A command, up to a NULL, that compiles source from standard input to the file named by one more argument.
-    const char *const *compiler;
-    const char *compiler_identity; // its version and the target, for the cache's key
+    double bandwidth,
+        link_bandwidth; // bytes a second, in its memory and to the host: where placement starts from
+    struct error lost;  // set for good by a fatal error; every operation then fails
+    struct compiler compiler;
 };
 
 struct backend {
     enum target target;
     bool orders;
 
-    int (*load)(struct device *device, const char *path, struct module *module, struct error *error); // blocks
-    void (*unload)(struct device *device, struct module *module);                                     // blocks
+    // Both block. `image` is what the compiler made, and `entries` ends with a NULL.
+    int (*load)(struct device *device, GBytes *image, char **entries, void **handle, struct error *error);
+    void (*unload)(struct device *device, void *handle);
 
     // For steps and sorts, before addresses are known.
     int (*prepare)(struct device *device, struct operation *operation, struct error *error);
@@ -89,14 +95,18 @@ struct backend {
     // It finishes soon, with PP_ECANCELED unless it got to its end.
     void (*cancel)(struct device *device, struct operation *operation);
 
-    // GPUs only, and all four block.
+    // GPUs only, and all four block. New memory is zeros. What one GPU has pinned, all can use.
     int (*allocate)(struct device *device, size_t size, void **address, struct error *error);
     void (*release)(struct device *device, void *address);
     int (*pin)(struct device *device, void *host, size_t size, struct error *error);
     void (*unpin)(struct device *device, void *host);
 
-    void (*close)(struct device *device); // once nothing is in flight
+    void (*close)(struct device *device); // once nothing is in flight, and from outside uv_run
 };
+
+// For backends: a step's scratch is what its arrangement asks for, followed by its large values.
+int step_prepare(const struct device *device, struct operation *operation, struct error *error);
+void *step_values(const struct operation *operation);
 
 enum { MAX_DEVICES = 17 };
 
@@ -105,11 +115,16 @@ struct devices {
     int count;
 };
 
-// `threads` may be 0, for as many as the affinity mask and the cgroup allow. Call it before anything uses libuv's pool.
-int cpu_open(uv_loop_t *loop, struct spinner *spinner, int threads, struct devices *devices, struct error *error);
+// `threads` may be 0, for as many as the affinity mask and the cgroup allow. Call it before anything uses
+// libuv's pool.
+int cpu_open(uv_loop_t *loop, struct spinner *spinner, int threads, struct devices *devices,
+             struct error *error);
 
 // Adds every GPU. An error says why there is none, and the daemon goes on without.
 int cuda_open(uv_loop_t *loop, struct spinner *spinner, struct devices *devices, struct error *error);
+
+// The compiler for GPUs of a compute capability, such as 90. It needs no GPU.
+int cuda_compiler(int capability, struct compiler *compiler, struct error *error);
 
 // `ppd --compile-cuda ARCHITECTURE OUTPUT`: a GPU's `compiler`, in a process that can be limited and killed.
 int cuda_compile_main(int argc, char **argv);

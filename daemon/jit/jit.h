@@ -1,4 +1,5 @@
-// From a recipe to a loaded module: emitted once, compiled once for all who wait, and kept on disk. Loop thread only.
+// From a recipe to a loaded module: emitted once, compiled once for all who wait, and kept on disk. Loop
+// thread only.
 #pragma once
 
 #include "daemon/backend.h"
@@ -12,7 +13,7 @@ struct jit_settings {
 };
 
 int jit_new(uv_loop_t *loop, const struct jit_settings *settings, struct jit **jit, struct error *error);
-void jit_free(struct jit *jit); // once nobody waits
+void jit_free(struct jit *jit); // once every request has ended, and from outside uv_run
 
 // What placement has learned about a recipe on a device. It lasts as long as the module stays cached.
 struct timing {
@@ -25,15 +26,16 @@ struct jit_request {
     struct timing *timing;
     void (*ready)(struct jit_request *request, const struct error *error); // `error` is NULL on success
     void *state;
+    GList link;
 };
 
 enum { JIT_READY, JIT_PENDING };
 
 // Returns JIT_READY, JIT_PENDING (`ready` is then called once, later), or an error.
-int jit_acquire(struct jit *jit, struct device *device, const struct recipe *recipe, struct jit_request *request,
-                struct error *error);
+int jit_acquire(struct jit *jit, struct device *device, const struct recipe *recipe,
+                struct jit_request *request, struct error *error);
 
-// Ends a request, ready or pending. A compiler that nobody waits for is killed.
+// Ends a request, ready, pending or failed. A compiler that nobody waits for is killed.
 void jit_release(struct jit *jit, struct jit_request *request);
 
 // NULL unless the recipe is loaded on that device.

@@ -7,12 +7,12 @@
 #include <sys/types.h>
 
 // X(ID, the limit's name in the settings and in errors)
-#define RESOURCES(X)                \
-    X(HOST, "host_bytes")           \
-    X(PINNED, "pinned_bytes")       \
-    X(GPU, "gpu_bytes")             \
-    X(SEGMENTS, "shared_segments")  \
-    X(CONNECTIONS, "connections")   \
+#define RESOURCES(X)               \
+    X(HOST, "host_bytes")          \
+    X(PINNED, "pinned_bytes")      \
+    X(GPU, "gpu_bytes")            \
+    X(SEGMENTS, "shared_segments") \
+    X(CONNECTIONS, "connections")  \
     X(JOBS, "queued_jobs")
 
 #define RESOURCE_ID(id, name) RESOURCE_##id,
@@ -24,6 +24,8 @@ struct account {
     uid_t user;
     size_t used[RESOURCE_COUNT], limit[RESOURCE_COUNT];
 };
+
+size_t account_room(const struct account *account, enum resource resource);
 
 // Fails with PP_ELIMIT, and names the limit.
 int account_charge(struct account *account, enum resource resource, size_t amount, struct error *error);

@@ -1,5 +1,6 @@
 // Buffers, and which device holds the current bytes of each part of one. All on the loop thread.
-// Who may touch which bytes when is the scheduler's business: leases that conflict are never held on two devices.
+// Who may touch which bytes when is the scheduler's business: leases that conflict are never held on two
+// devices.
 #pragma once
 
 #include "daemon/backend.h"
@@ -10,8 +11,8 @@ struct buffer;
 struct slab; // shared memory that the small buffers of one connection are cut from
 
 struct memory *memory_new(uv_loop_t *loop, const struct devices *devices);
-void memory_free(struct memory *memory);
-size_t memory_used(const struct memory *memory, const struct device *device);
+void memory_free(struct memory *memory); // once every buffer and slab has gone, and from outside uv_run
+size_t memory_used(const struct memory *memory, const struct device *device); // less what is kept for reuse
 
 // Gives back the freed memory that is kept for an account's next job.
 void memory_trim(struct memory *memory, struct account *account);
@@ -63,26 +64,36 @@ struct claim {
     void *address; // of `offset` on the lease's device, once it is ready
 };
 
-// All that one operation or mapping needs on one device, reserved together and safe from eviction until it ends.
-// Once it is ready, the bytes that it writes count as current on that device and nowhere else.
+// All that one operation or mapping needs on one device, reserved together and safe from eviction until it
+// ends. Once it is ready, the bytes that it writes count as current on that device and nowhere else.
 struct lease {
     struct device *device;
     struct account *account;
     struct claim *claims;
     int claim_count;
     size_t scratch_size;
-    void *scratch; // holds nothing of another user's
-    size_t moved;  // bytes that were transferred for it
+    void *scratch;                                                 // holds nothing of another user's
+    size_t moved;                                                  // bytes that were transferred for it
     void (*ready)(struct lease *lease, const struct error *error); // `error` is NULL on success
-    void *state;
+
+    struct lease_state {
+        bool holding, reserved;
+        struct block *scratch;
+        struct order *order; // an allocation on its way
+        GQueue *line, *waiters;
+        GList line_link, wait_link;
+        struct error failure, refusal; // of what it waited for; of the GPU's last allocation
+        uint64_t holding_since;
+    } state; // private to daemon/memory
 };
 
 enum { LEASE_READY, LEASE_PENDING };
 
-// Returns LEASE_READY, LEASE_PENDING (`ready` is then called once, later), or an error. A lease that failed holds
-// nothing. When a GPU is full, idle buffers are evicted; PP_ENOMEM or PP_ELIMIT means that even that was not enough.
+// Returns LEASE_READY, LEASE_PENDING (`ready` is then called once, later), or an error. A lease that failed
+// holds nothing. When a GPU is full, idle buffers are evicted; PP_ENOMEM or PP_ELIMIT means that even that
+// was not enough. With no `ready`, a lease on the CPU of a fresh shared buffer never waits.
 int lease_begin(struct memory *memory, struct lease *lease, struct error *error);
-void lease_end(struct memory *memory, struct lease *lease);
+void lease_end(struct memory *memory, struct lease *lease); // ready or pending
 
 // The bytes that would have to cross to or from a GPU for these claims to be current on `device`.
 size_t claims_missing(const struct claim *claims, int count, const struct device *device);

@@ -1,0 +1,283 @@
+#include "daemon/cpu/pool.h"
+
+#include "daemon/errand.h"
+
+#include <fenv.h>
+#include <pthread.h>
+#include <sched.h>
+#include <sys/resource.h>
+
+enum {
+    SPARE_THREADS = 16,  // stand in for workers that an endless piece holds
+    ERRAND_THREADS = 16, // room for blocking calls
+    STACK_SIZE = 8 << 20,
+    STALL_MILLISECONDS = 2,
+};
+
+// In nanoseconds.
+enum {
+    LINGER = 100000,           // about twice what it costs to wake a thread
+    LINGER_FOR_PASS = 1000000, // while some task may still open another pass
+    TURN = 200000,             // on one task, when there are others
+    LOOP_TURN = 30000,
+    LOOP_OVERRUN = 1000000,
+};
+
+struct pool {
+    struct watch watch;
+    struct spinner *spinner;
+    uv_loop_t *loop;
+    int threads;
+
+    // The loop thread's own.
+    uv_timer_t stall_timer;
+    int undelivered, work_items;
+    unsigned news_seen, turns_seen;
+    bool helping, crowded;
+
+    pthread_mutex_t lock; // never held while a task's code runs
+    GQueue tasks, finished;
+    int hired, seated;
+    unsigned turns;
+    uint64_t tracks[(MAX_THREADS + SPARE_THREADS + 63) / 64];
+    atomic_int task_count;
+    atomic_uint news; // changes when a pass opens or a task finishes
+};
+
+static int take_bit(uint64_t *bits) {
+    int word = 0;
+    while (!~bits[word])
+        word++;
+    int bit = __builtin_ctzll(~bits[word]);
+    bits[word] |= UINT64_C(1) << bit;
+    return word * 64 + bit;
+}
+
+static void clear_bit(uint64_t *bits, int bit) {
+    bits[bit / 64] &= ~(UINT64_C(1) << bit % 64);
+}
+
+static int free_seats(const struct task *task) {
+    return CLAMP(task->pieces - task->next, 0, task->workers - task->seated);
+}
+
+// The task with the fewest workers, and among those the one that was served longest ago. Once every core is
+// taken, only a task that nobody serves gets another thread.
+static struct task *choose(struct pool *pool, bool brief_only) {
+    struct task *best = NULL;
+    for (GList *link = pool->tasks.head; link && !(best && !best->seated); link = link->next) {
+        struct task *task = link->data;
+        if (free_seats(task) && (task->brief || !brief_only) && (!best || task->seated < best->seated))
+            best = task;
+    }
+    return best && (!best->seated || pool->seated < pool->threads) ? best : NULL;
+}
+
+// For the last thread to leave a pass. Called with the lock, which it releases meanwhile.
+static void advance(struct pool *pool, struct task *task) {
+    task->pieces = 0;
+    pthread_mutex_unlock(&pool->lock);
+    int64_t pieces = task->stopped ? 0 : task->work->advance(task->work);
+    pthread_mutex_lock(&pool->lock);
+    task->pieces = pieces;
+    task->next = 0;
+    if (!pieces) {
+        g_queue_unlink(&pool->tasks, &task->link);
+        g_queue_push_tail_link(&pool->finished, &task->link);
+        pool->task_count--;
+    }
+    pool->news++;
+    if (!pieces || pool->hired < MIN(pool->threads, pieces))
+        spinner_wake(pool->spinner);
+}
+
+// Takes pieces of one pass for a turn. Called with the lock, which it releases meanwhile.
+static void serve(struct pool *pool, struct task *task, int track) {
+    int seat = take_bit(task->seats);
+    int64_t pieces = task->pieces, piece;
+    task->seated++;
+    pool->seated++;
+    task->track = task->track < 0 ? track : task->track;
+    g_queue_unlink(&pool->tasks, &task->link);
+    g_queue_push_tail_link(&pool->tasks, &task->link);
+    pthread_mutex_unlock(&pool->lock);
+
+    uint64_t start = uv_hrtime(), spent = 0;
+    while (spent < (track ? TURN : LOOP_TURN) && !task->stopped && (piece = task->next++) < pieces) {
+        task->work->run(task->work, piece, seat);
+        if (!track || pool->task_count > 1)
+            spent = uv_hrtime() - start;
+    }
+
+    pthread_mutex_lock(&pool->lock);
+    if (!track && spent > LOOP_OVERRUN)
+        task->brief = false;
+    if (task->stopped)
+        task->next = pieces;
+    clear_bit(task->seats, seat);
+    pool->seated--;
+    if (!--task->seated && task->next >= pieces)
+        advance(pool, task);
+}
+
+// Returns whether there is news. Called with the lock, which it releases meanwhile.
+static bool linger(struct pool *pool) {
+    unsigned seen = pool->news;
+    pthread_mutex_unlock(&pool->lock);
+    uint64_t start = uv_hrtime();
+    while (pool->news == seen && uv_hrtime() - start < (pool->task_count ? LINGER_FOR_PASS : LINGER))
+        sched_yield();
+    pthread_mutex_lock(&pool->lock);
+    return pool->news != seen;
+}
+
+static void work(uv_work_t *request) {
+    struct pool *pool = request->data;
+    fesetenv(FE_DFL_ENV);
+    pthread_mutex_lock(&pool->lock);
+    int track = take_bit(pool->tracks);
+    for (bool news = true;;) {
+        struct task *task = choose(pool, false);
+        if (task) {
+            pool->turns++;
+            serve(pool, task, track + 1);
+            news = true;
+        } else if (news && pool->hired <= pool->threads) {
+            news = linger(pool);
+        } else {
+            break;
+        }
+    }
+    clear_bit(pool->tracks, track);
+    pool->hired--;
+    pthread_mutex_unlock(&pool->lock);
+}
+
+static void dismiss(uv_work_t *request, int status G_GNUC_UNUSED) {
+    struct pool *pool = request->data;
+    pool->work_items--;
+    g_free(request);
+}
+
+// Called with the lock, and releases it.
+static void hire(struct pool *pool, int count) {
+    pool->hired += MAX(count, 0);
+    pthread_mutex_unlock(&pool->lock);
+    for (int i = 0; i < count; i++) {
+        uv_work_t *request = g_new0(uv_work_t, 1);
+        request->data = pool;
+        pool->work_items++;
+        uv_queue_work(pool->loop, request, work, dismiss);
+    }
+}
+
+// Hires as many workers as the tasks can use. Called with the lock, and releases it.
+static void staff(struct pool *pool) {
+    int wanted = 0;
+    pool->helping = false;
+    for (GList *link = pool->tasks.head; link && wanted < pool->threads; link = link->next) {
+        struct task *task = link->data;
+        wanted += task->seated + free_seats(task);
+        pool->helping |= task->brief;
+    }
+    pool->crowded = wanted >= pool->threads && !pool->helping;
+    hire(pool, MIN(wanted, pool->threads) - pool->helping - pool->hired);
+}
+
+// When no worker has come back for a while, all are inside long pieces, and a task that waits gets a spare
+// thread.
+static void relieve_stall(uv_timer_t *timer) {
+    struct pool *pool = timer->data;
+    if (pool->undelivered < 2)
+        uv_timer_stop(timer);
+    pthread_mutex_lock(&pool->lock);
+    bool stalled = pool->turns == pool->turns_seen && pool->seated >= pool->hired && choose(pool, false);
+    pool->turns_seen = pool->turns;
+    hire(pool, stalled && pool->hired < pool->threads + SPARE_THREADS);
+}
+
+static enum pulse poll_pool(struct watch *watch) {
+    struct pool *pool = CONTAINER_OF(watch, struct pool, watch);
+    if (pool->news == pool->news_seen) {
+        if (pool->crowded)
+            spinner_rest(pool->spinner);
+        return pool->helping ? PULSE_EXPECTING : PULSE_IDLE;
+    }
+    pthread_mutex_lock(&pool->lock);
+    struct task *task = choose(pool, true);
+    if (task)
+        serve(pool, task, 0);
+    pool->news_seen = pool->news - (task != NULL); // after helping, look again
+    GQueue finished = pool->finished;
+    g_queue_init(&pool->finished);
+    staff(pool);
+
+    enum pulse pulse = task || finished.length || pool->helping ? PULSE_WORKED : PULSE_IDLE;
+    for (GList *link; (link = g_queue_pop_head_link(&finished));) {
+        task = link->data;
+        pool->undelivered--;
+        task->done(task);
+    }
+    return pulse;
+}
+
+bool pool_start(struct pool *pool, struct task *task) {
+    task->pieces = task->work->advance(task->work);
+    if (!task->pieces)
+        return true;
+    task->link.data = task;
+    task->track = -1;
+    pthread_mutex_lock(&pool->lock);
+    g_queue_push_head_link(&pool->tasks, &task->link);
+    pool->task_count++;
+    pool->news++;
+    staff(pool);
+    if (++pool->undelivered > 1 && !uv_is_active((uv_handle_t *)&pool->stall_timer))
+        uv_timer_start(&pool->stall_timer, relieve_stall, STALL_MILLISECONDS, STALL_MILLISECONDS);
+    if (task->brief)
+        spinner_wake(pool->spinner);
+    return false;
+}
+
+void task_run_alone(struct task *task) {
+    for (int64_t pieces; !task->stopped && (pieces = task->work->advance(task->work));)
+        for (int64_t piece = 0; piece < pieces && !task->stopped; piece++)
+            task->work->run(task->work, piece, 0);
+}
+
+// libuv takes its threads' number from the environment, and their stack size from the process's limit.
+static void size_libuv_pool(int threads) {
+    g_autofree char *count = g_strdup_printf("%d", threads + SPARE_THREADS + ERRAND_THREADS);
+    g_setenv("UV_THREADPOOL_SIZE", count, true);
+    struct rlimit stack;
+    if (!getrlimit(RLIMIT_STACK, &stack) &&
+        (stack.rlim_cur < STACK_SIZE || stack.rlim_cur == RLIM_INFINITY)) {
+        stack.rlim_cur = MIN(STACK_SIZE, stack.rlim_max);
+        setrlimit(RLIMIT_STACK, &stack);
+    }
+}
+
+struct pool *pool_new(uv_loop_t *loop, struct spinner *spinner, int threads) {
+    size_libuv_pool(threads);
+    struct pool *pool = g_new(struct pool, 1);
+    *pool = (struct pool){.watch.poll = poll_pool,
+                          .spinner = spinner,
+                          .loop = loop,
+                          .threads = threads,
+                          .stall_timer.data = pool,
+                          .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
+    uv_timer_init(loop, &pool->stall_timer);
+    spinner_add(spinner, &pool->watch);
+    return pool;
+}
+
+static void free_closed(uv_handle_t *timer) {
+    g_free(timer->data);
+}
+
+void pool_free(struct pool *pool) {
+    while (pool->work_items)
+        uv_run(pool->loop, UV_RUN_ONCE);
+    spinner_remove(pool->spinner, &pool->watch);
+    uv_close((uv_handle_t *)&pool->stall_timer, free_closed);
+}

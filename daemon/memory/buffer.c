@@ -1,0 +1,134 @@
+#include "daemon/memory/internal.h"
+
+#include <string.h>
+
+static int make_shared(struct buffer *buffer, struct slab *slab, struct error *error) {
+    struct copy *host = &buffer->copies[HOST];
+    bool small = slab && buffer->size <= MAX_CELL;
+    int status = small
+                     ? slab_take(slab, buffer->size, host, error)
+                     : block_new_segment(buffer->memory, buffer->account, buffer->size, &host->block, error);
+    if (status < 0)
+        return status;
+    if (small)
+        buffer->slab = slab;
+    else
+        host->address = host->block->address;
+    extents_change(buffer->extents, 0, buffer->size, 0, ON(HOST));
+    return 0;
+}
+
+int buffer_new(struct memory *memory, struct account *account, size_t size, bool shared, struct slab *slab,
+               struct buffer **buffer, struct error *error) {
+    struct buffer *made = g_malloc0(sizeof *made + memory->place_count * sizeof(struct copy));
+    *made = (struct buffer){memory, account, .size = size, .references = 1, .extents = extents_new(size)};
+    int status = shared ? make_shared(made, slab, error) : 0;
+    if (status < 0)
+        buffer_unref(made);
+    else
+        *buffer = made;
+    return status;
+}
+
+struct buffer *buffer_ref(struct buffer *buffer) {
+    buffer->references++;
+    return buffer;
+}
+
+void buffer_unref(struct buffer *buffer) {
+    if (!buffer || --buffer->references)
+        return;
+    if (buffer->attachment)
+        buffer->release(buffer->attachment);
+    if (buffer->slab)
+        slab_give_back(buffer->slab, buffer->size, &buffer->copies[HOST]);
+    for (int number = buffer->slab ? HOST + 1 : HOST; number < buffer->memory->place_count; number++)
+        if (buffer->copies[number].block)
+            block_give_back(buffer_detach(buffer, number));
+    g_array_unref(buffer->extents);
+    g_free(buffer);
+}
+
+// On a GPU, the lease that asks for the copy holds it already, so it is not idle.
+void buffer_attach(struct buffer *buffer, struct block *block) {
+    int number = block->place->device->number;
+    struct copy *copy = &buffer->copies[number];
+    copy->block = block;
+    copy->address = block->address;
+    copy->link.data = buffer;
+    for (size_t at = 0; block->zeros && at < buffer->size;) {
+        struct extent extent = extents_at(buffer->extents, at);
+        if (!(extent.flags & WRITTEN))
+            extents_change(buffer->extents, at, extent.end, 0, ON(number));
+        at = extent.end;
+    }
+    block->zeros = false;
+}
+
+struct block *buffer_detach(struct buffer *buffer, int number) {
+    struct copy *copy = &buffer->copies[number];
+    if (number != HOST)
+        g_queue_unlink(&copy->block->place->idle, &copy->link);
+    extents_change(buffer->extents, 0, buffer->size, ON(number), 0);
+    copy->address = NULL;
+    return g_steal_pointer(&copy->block);
+}
+
+int buffer_ensure_host(struct buffer *buffer, struct error *error) {
+    if (buffer->copies[HOST].block)
+        return 0;
+    struct block *block;
+    int status = block_take_host(buffer->memory, buffer->account, buffer->size, &block, error);
+    if (status == 0)
+        buffer_attach(buffer, block);
+    return status;
+}
+
+int buffer_locate(struct buffer *buffer, struct whereabouts *whereabouts, struct error *error) {
+    const struct copy *host = &buffer->copies[HOST];
+    const struct block *block = host->block;
+    if (!block || block->descriptor < 0)
+        return error_set(error, PP_EINVAL, "the array is not in shared memory");
+    *whereabouts =
+        (struct whereabouts){block->descriptor, block->segment, block->size, host->address - block->address};
+    return 0;
+}
+
+int buffer_isolate(struct buffer *buffer, struct error *error) {
+    struct copy *host = &buffer->copies[HOST];
+    if (!buffer->slab)
+        return 0;
+    if (host->holds)
+        return error_set(error, PP_EBUSY, "the array is mapped, or a job is using it");
+    struct block *segment;
+    int status = block_new_segment(buffer->memory, buffer->account, buffer->size, &segment, error);
+    if (status < 0)
+        return status;
+    memcpy(segment->address, host->address, buffer->size);
+    slab_give_back(g_steal_pointer(&buffer->slab), buffer->size, host);
+    host->block = segment;
+    host->address = segment->address;
+    return 0;
+}
+
+bool buffer_is_fresh(const struct buffer *buffer, size_t offset, size_t size) {
+    for (size_t at = offset; at < offset + size;) {
+        struct extent extent = extents_at(buffer->extents, at);
+        if (extent.flags & WRITTEN)
+            return false;
+        at = extent.end;
+    }
+    return true;
+}
+
+void **buffer_attachment(struct buffer *buffer, void (*release)(void *attachment)) {
+    buffer->release = release;
+    return &buffer->attachment;
+}
+
+size_t view_size(const struct view *view) {
+    size_t size = view->type->size;
+    for (int i = 0; i < view->rank; i++)
+        size *= view->shape[i];
+    return size;
+}
