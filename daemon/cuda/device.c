@@ -1,5 +1,6 @@
 #include "daemon/cuda/gpu.h"
 #include "daemon/cuda/sort.h"
+#include "daemon/log.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -15,12 +16,22 @@ void gpu_enter(const struct gpu *gpu) {
         current = gpu->context;
 }
 
+bool gpu_require(struct gpu *gpu, CUresult result, const char *call) {
+    SCOPED_ERROR cause = {0};
+    if (driver_check(result, call, &cause) == 0)
+        return true;
+    error_set(&gpu->device.lost, PP_EDEVICE, "%s has failed, and is not used until the daemon restarts: %s",
+              gpu->name, cause.message);
+    log_line(LOG_ERR, "%s", gpu->device.lost.message);
+    return false;
+}
+
 // A fatal error is one that every later call reports too.
 int gpu_check(struct gpu *gpu, int status) {
     CUresult result =
         status < 0 && !gpu->device.lost.code ? driver.cuStreamQuery(gpu->control) : CUDA_SUCCESS;
     if (result != CUDA_ERROR_NOT_READY)
-        driver_check(result, "cuStreamQuery", &gpu->device.lost);
+        gpu_require(gpu, result, "cuStreamQuery");
     return status;
 }
 
@@ -257,7 +268,7 @@ int cuda_open(uv_loop_t *loop, struct spinner *spinner, struct devices *devices,
     for (int ordinal = 0; ordinal < count && devices->count < MAX_DEVICES; ordinal++) {
         SCOPED_ERROR failure = {0};
         if (open_gpu(loop, spinner, ordinal, devices, &failure) < 0)
-            g_warning("gpu%d is not used: %s", ordinal, failure.message);
+            log_line(LOG_WARNING, "gpu%d is not used: %s", ordinal, failure.message);
     }
     return devices->count > before ? 0 : error_set(error, PP_EDEVICE, "the NVIDIA driver has no usable GPU");
 }

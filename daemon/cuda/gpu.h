@@ -136,6 +136,9 @@ static inline struct gpu *gpu_of(struct device *device) {
 
 void gpu_enter(const struct gpu *gpu); // makes its context the calling thread's
 
+// Declares the GPU lost unless the result is success, and returns whether it is.
+bool gpu_require(struct gpu *gpu, CUresult result, const char *call);
+
 // After a call has failed, finds out whether the GPU is lost. Returns `status`.
 int gpu_check(struct gpu *gpu, int status);
 
@@ -144,7 +147,8 @@ int gpu_check(struct gpu *gpu, int status);
     ((gpu)->device.lost.code ? PP_EDEVICE : gpu_check(gpu, CU(error, __VA_ARGS__)))
 
 // For calls without which the order of work, or its end, would be unknown.
-#define VITAL_COMMAND(gpu, ...) COMMAND(gpu, &(gpu)->device.lost, __VA_ARGS__)
+#define VITAL_COMMAND(gpu, function, ...) \
+    ((void)((gpu)->device.lost.code || gpu_require(gpu, driver.function(__VA_ARGS__), #function)))
 
 // queue.c
 

@@ -2,6 +2,7 @@
 // same run of kernels again, as by a prepared graph or the turns of a loop, the run becomes one, and later
 // runs only update the arguments that have changed.
 #include "daemon/cuda/gpu.h"
+#include "daemon/log.h"
 
 #include <string.h>
 
@@ -119,7 +120,7 @@ bool replay_batch(struct stream *stream) {
     if (replay->sightings >= 0 && (replay->sightings = MIN(replay->sightings + 1, SIGHTINGS)) == SIGHTINGS)
         launched = launch_graph(replay, stream, &error) == 0;
     if (error.code) {
-        g_warning("%s launches a run of kernels one by one: %s", gpu->name, error.message);
+        log_line(LOG_WARNING, "%s launches a run of kernels one by one: %s", gpu->name, error.message);
         replay->sightings = -1;
     }
     g_mutex_unlock(&gpu->replay_lock);

@@ -45,10 +45,11 @@ void stream_mark(struct stream *stream) {
 
 static CUevent record_event(struct stream *stream) {
     struct slot_state *last = slot_of(stream, stream->issued);
+    stream_flush(stream);
     if (!last->event)
         VITAL_COMMAND(stream->gpu, cuEventCreate, &last->event, CU_EVENT_DISABLE_TIMING);
     if (!last->flight->has_event)
-        VITAL_COMMAND(stream->gpu, cuEventRecord, last->event, stream_flush(stream));
+        VITAL_COMMAND(stream->gpu, cuEventRecord, last->event, stream->handle);
     last->flight->has_event = true;
     return last->event;
 }
@@ -72,8 +73,7 @@ static bool has_drained(struct stream *stream, uint64_t now) {
         return false;
     stream->queried = now;
     CUresult result = driver.cuStreamQuery(stream->handle);
-    return result != CUDA_ERROR_NOT_READY &&
-           driver_check(result, "cuStreamQuery", &stream->gpu->device.lost) == 0;
+    return result != CUDA_ERROR_NOT_READY && gpu_require(stream->gpu, result, "cuStreamQuery");
 }
 
 uint64_t stream_progress(struct stream *stream, uint64_t now) {

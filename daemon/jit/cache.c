@@ -2,6 +2,8 @@
 // image.
 #include "daemon/jit/cache.h"
 
+#include "daemon/log.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdbool.h>
@@ -64,7 +66,7 @@ GBytes *cache_read(struct cache *cache, const char *digest) {
     if (size > SEAL_SIZE)
         make_seal(digest, contents, size - SEAL_SIZE, seal);
     if (size <= SEAL_SIZE || memcmp(seal, contents + size - SEAL_SIZE, SEAL_SIZE)) {
-        g_warning("the cache entry %s is damaged, and is compiled again", path);
+        log_line(LOG_WARNING, "the cache entry %s is damaged, and is compiled again", path);
         return NULL;
     }
     utimensat(AT_FDCWD, path, NULL, 0);
@@ -118,7 +120,7 @@ static void write_file(struct cache *cache, const char *digest, const char *suff
     if (!g_file_set_contents_full(path, bytes, size,
                                   G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0600,
                                   &failure)) {
-        g_warning("cannot write to the cache: %s", failure->message);
+        log_line(LOG_WARNING, "cannot write to the cache: %s", failure->message);
         return;
     }
     g_mutex_lock(&cache->lock);

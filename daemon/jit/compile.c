@@ -1,5 +1,7 @@
 #include "daemon/jit/compile.h"
 
+#include "daemon/log.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -119,7 +121,7 @@ static int supervise(pid_t child, int messages, int seconds, const atomic_bool *
     g_autoptr(GError) failure = NULL;
     if (g_spawn_check_wait_status(status, &failure))
         return 0;
-    g_warning("the compiler failed: %s\n%s", failure->message, log->str);
+    log_line(LOG_WARNING, "the compiler failed: %s\n%s", failure->message, log->str);
     return error_set(error, PP_ESYSTEM,
                      "the compiler failed on a valid kernel; the daemon's log has the cause");
 }

@@ -1,6 +1,7 @@
 // Bytes become current on a device by being zeroed there, uploaded from the host, or downloaded to it;
 // between GPUs they take both trips. They count as current only when a transfer ends, and until then nothing
 // else may move or write them, so a transfer needs no lease and outlives one that is ended early.
+#include "daemon/log.h"
 #include "daemon/memory/internal.h"
 
 #include <errno.h>
@@ -40,7 +41,7 @@ void staging_open(struct memory *memory) {
         g_error("%s", error.message);
     memory->free_stages = (1U << STAGE_COUNT) - 1;
     if (gpu->backend->pin(gpu, memory->staging->address, memory->staging->size, &error) < 0) {
-        g_warning("transfers to and from GPUs will be slow: %s", error.message);
+        log_line(LOG_WARNING, "transfers to and from GPUs will be slow: %s", error.message);
         return;
     }
     memory->staging->pinner = gpu;
