@@ -79,13 +79,13 @@ static const struct type *require_common(struct checker *c, struct location at, 
 
 // Converts each operand to what the signature asks for, with `type` as T.
 static struct expr *operate_in(struct checker *c, struct location at, enum op op, const char *spelling,
-                               const struct type *type, struct expr **operands) {
+                               const struct type *type, struct expr **operands, int count) {
     const char *wanted = operators[op].signature + 1;
     require_operator(c, at, op, spelling, type);
-    for (int k = 0; wanted[k]; k++)
+    for (int k = 0; k < count; k++)
         operands[k] = convert_implicitly(c, operands[k],
                                          wanted[k] == 'i' ? with_lanes(c, type, SCALAR_TYPE(I32)) : type);
-    return build_operate(c, at, op, operands, (int)strlen(wanted));
+    return build_operate(c, at, op, operands, count);
 }
 
 static struct expr *apply_logical(struct checker *c, struct location at, enum op op, const struct type *shape,
@@ -124,7 +124,7 @@ struct expr *apply_binary(struct checker *c, struct location at, const char *sig
     bool truths = lane_of(left->type)->class_ == CLASS_BOOL && lane_of(right->type)->class_ == CLASS_BOOL;
     if (truths && operators[op].classes == ON_BITS) // the same values as with ints, in a quarter of the space
         type = with_lanes(c, type, SCALAR_TYPE(BOOL));
-    return operate_in(c, at, op, sign, type, (struct expr *[]){left, right});
+    return operate_in(c, at, op, sign, type, (struct expr *[]){left, right}, 2);
 }
 
 struct expr *apply_unary(struct checker *c, const struct node *node, struct expr *operand) {
@@ -133,23 +133,26 @@ struct expr *apply_unary(struct checker *c, const struct node *node, struct expr
         return build_convert(c, operand, type);
     if (*node->text == '!')
         type = with_lanes(c, type, SCALAR_TYPE(BOOL));
-    return operate_in(c, node->at, *node->text == '-' ? OP_NEG : OP_NOT, node->text, type, &operand);
+    return operate_in(c, node->at, *node->text == '-' ? OP_NEG : OP_NOT, node->text, type, &operand, 1);
 }
 
 struct expr *apply_choice(struct checker *c, struct location at, struct expr *condition, struct expr *yes,
                           struct expr *no) {
-    if (!same_type(yes->type, no->type)) {
-        const struct type *type = yes->type && no->type ? common_type(c, yes->type, no->type) : NULL;
+    if (!yes->type != !no->type)
+        REFUSE(c, at, "only one side of '?' has a value");
+    if (yes->type && !same_type(yes->type, no->type)) {
+        const struct type *type = common_type(c, yes->type, no->type);
         if (!type)
-            REFUSE(c, at, "the two sides of '?' differ: %s and %s",
-                   yes->type ? type_title(c, yes->type) : "void",
-                   no->type ? type_title(c, no->type) : "void");
+            REFUSE(c, at, "the two sides of '?' differ: %s and %s", type_title(c, yes->type),
+                   type_title(c, no->type));
         yes = build_convert(c, yes, type);
         no = build_convert(c, no, type);
     }
-    struct expr *taken = condition->kind != EXPR_CONSTANT ? NULL : *(const bool *)condition->bytes ? yes : no;
-    if (taken && taken->kind == EXPR_CONSTANT)
-        return taken;
+    if (condition->kind == EXPR_CONSTANT) {
+        struct expr *taken = *(const bool *)condition->bytes ? yes : no;
+        if (taken->kind == EXPR_CONSTANT)
+            return taken;
+    }
     return BUILD(c, EXPR_CHOOSE, at, yes->type, OPERANDS(condition, yes, no));
 }
 
@@ -189,16 +192,16 @@ struct expr *check_math(struct checker *c, const struct node *call) {
     const char *wanted = operators[op].signature + 1;
     expect_generics(c, call->left, 0);
     expect_arguments(c, call, (int)strlen(wanted), (int)strlen(wanted));
-    struct expr *operands[MAX_OPERANDS];
-    const struct type *type = NULL;
-    const struct node *argument = call->list;
-    for (int k = 0; argument; k++, argument = argument->next) {
-        operands[k] = check_value(c, argument);
-        if (!type || wanted[k] == 'T')
-            type = require_common(c, call->at, name, type ?: operands[k]->type, operands[k]->type);
+    struct expr *operands[MAX_OPERANDS] = {check_value(c, call->list)};
+    const struct type *type = require_common(c, call->at, name, operands[0]->type, operands[0]->type);
+    int count = 1;
+    for (const struct node *argument = call->list->next; argument; argument = argument->next, count++) {
+        operands[count] = check_value(c, argument);
+        if (wanted[count] == 'T')
+            type = require_common(c, call->at, name, type, operands[count]->type);
     }
     if (operators[op].classes == CLASS_INTEGER) // bits are counted in the operand's own width
         type = operands[0]->type;
     const struct type *lane = single ? SCALAR_TYPE(F32) : working_lane(op, name, lane_of(type));
-    return operate_in(c, call->at, op, name, with_lanes(c, type, lane), operands);
+    return operate_in(c, call->at, op, name, with_lanes(c, type, lane), operands, count);
 }

@@ -25,7 +25,7 @@ static struct expr *check_len(struct checker *c, const struct node *call) {
             return build_integer(c, call->at, SCALAR_TYPE(I64), (int64_t)type->count);
     if (rank == 0)
         REFUSE(c, array->at, "len takes an array or a vector");
-    REFUSE(c, call->list->next->at, "dimensions count from 0, and this array has %d", rank);
+    REFUSE(c, call->at, "dimensions count from 0, and this array has %d", rank);
 }
 
 // complex(re, im)

@@ -155,7 +155,7 @@ static inline const struct type *lane_of(const struct type *type) {
 }
 
 static inline bool same_type(const struct type *a, const struct type *b) {
-    return a == b || (a && b && type_equal(a, b));
+    return a == b || type_equal(a, b);
 }
 
 static inline bool is_type_node(const struct node *node) {

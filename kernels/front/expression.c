@@ -92,21 +92,23 @@ static struct expr *check_index(struct checker *c, const struct node *node) {
     return BUILD(c, EXPR_PICK, base->at, type->element, OPERANDS(base, index));
 }
 
-int find_field(struct checker *c, const struct type *type, const struct node *name) {
-    static const char *const lanes[] = {"x", "y", "z", "w"}, *const parts[] = {"re", "im"};
-    size_t count = type->kind == TYPE_ARRAY ? 0 : type_part_count(type);
+// NULL past the last part that has a name.
+static const char *field_name(const struct type *type, size_t number) {
+    static const char *const lanes[] = {"x", "y", "z", "w"};
+    if (number >= type_part_count(type) || type->kind == TYPE_ARRAY)
+        return NULL;
     if (type->kind == TYPE_VECTOR)
-        count = MIN(count, G_N_ELEMENTS(lanes));
+        return number < G_N_ELEMENTS(lanes) ? lanes[number] : NULL;
+    return type->kind == TYPE_STRUCT ? type->fields[number].name : number ? "im" : "re";
+}
+
+int find_field(struct checker *c, const struct type *type, const struct node *name) {
+    for (int k = 0; field_name(type, k); k++)
+        if (same_text(field_name(type, k), name->text))
+            return k;
     struct spelling spelling = {name->text};
-    for (int pass = 0; pass < 2; pass++)
-        for (size_t k = 0; k < count; k++) {
-            const char *field =
-                type->kind == TYPE_STRUCT ? type->fields[k].name : (type->element ? lanes : parts)[k];
-            if (same_text(field, name->text))
-                return (int)k;
-            if (pass == 1)
-                spelling_consider(&spelling, field);
-        }
+    for (int k = 0; field_name(type, k); k++)
+        spelling_consider(&spelling, field_name(type, k));
     REFUSE(c, name->at, "%s has no field '%s'%s", type_title(c, type), name->text,
            spelling_hint(&spelling, c->arena));
 }

@@ -161,13 +161,13 @@ bool mentions_open(struct checker *c, const struct node *node) {
 
 static void take_explicit(struct checker *c, struct deduction *deduction, const struct node *name) {
     const struct declaration *generic = deduction->declaration->generics;
+    const struct node *item = name->list;
     int k = 0;
-    for (const struct node *item = name->list; item; item = item->next, generic = generic->next, k++) {
-        if (!generic)
-            expect_generics(c, name, k);
+    for (; item && generic; item = item->next, generic = generic->next, k++) {
         deduction->arguments[k] = check_generic_argument(c, generic->space, item);
         deduction->strengths[k] = EXPLICIT;
     }
+    expect_generics(c, name, k);
 }
 
 static void take_evidence(struct checker *c, struct location at, struct deduction *deduction,

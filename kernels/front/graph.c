@@ -99,9 +99,9 @@ void check_sort(struct checker *c) {
 
 // range = n | lo:hi
 static void check_range(struct checker *c, struct stmt *launch, const struct node *ranges) {
-    if (node_count(ranges) > MAX_AXES)
-        refuse_with(c, PP_ELIMIT, ranges->at, "a range has at most %d dimensions", MAX_AXES);
     for (int axis = 0; ranges; ranges = ranges->next, axis++) {
+        if (axis == MAX_AXES)
+            refuse_with(c, PP_ELIMIT, ranges->at, "a range has at most %d dimensions", MAX_AXES);
         const struct node *lo = ranges->kind == NODE_RANGE ? ranges->left : NULL;
         const struct node *hi = ranges->kind == NODE_RANGE ? ranges->right : ranges;
         if (!hi)

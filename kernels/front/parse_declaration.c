@@ -96,8 +96,9 @@ static void parse_declarator(struct parser *p, struct declaration declaration) {
     if (declaration.space == SPACE_VALUE && skip(p, "="))
         declaration.value = parse_initializer(p);
     // In `typedef struct point {...} point`, the struct has the name already.
-    if (declaration.space != SPACE_TYPE || declaration.type->kind != NODE_TYPE ||
-        strcmp(declaration.type->text, declaration.name) != 0)
+    bool repeats = declaration.type && declaration.type->kind == NODE_TYPE &&
+                   strcmp(declaration.type->text, declaration.name) == 0;
+    if (declaration.space != SPACE_TYPE || !repeats)
         parser_declare(p, declaration);
 }
 

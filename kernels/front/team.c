@@ -43,7 +43,7 @@ static struct expr *settle(struct checker *c, const struct variable *array, cons
                     MAX_NESTING);
     if (local && expr->kind == EXPR_LENGTH)
         return settle(c, array, variable->shape[expr->number], room);
-    if (expr->kind == EXPR_VARIABLE && variable->role != ROLE_TABLE) {
+    if (variable && expr->kind == EXPR_VARIABLE && variable->role != ROLE_TABLE) {
         const struct local *known = local_of(variable);
         if (variable->role != ROLE_VALUE || known->assigned || (local && !known->initializer))
             REFUSE(c, expr->at, "the size of '%s' must be known before the launch, but '%s' is not",

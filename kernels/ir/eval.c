@@ -83,34 +83,36 @@ static const char *locate(const struct evaluator *e, const struct expr *expr, st
     return compute(e, expr, value) ? value : NULL;
 }
 
-static bool is_zero(const char *bytes, size_t size) {
-    return memcmp(bytes, &(int64_t){0}, size) == 0;
-}
+// The same part of each operand. An operation with fewer operands has its first in the other places.
+struct operands {
+    const struct type *types[MAX_OPERANDS];
+    const char *values[MAX_OPERANDS];
+};
 
-// `types` and `operands` are those of the same part of each operand. Returns false for a division by zero.
+// Returns false for a division by zero.
 static bool operate(const struct expr *expr, const struct type *result, char *value,
-                    const struct type *const *types, const char *const *operands) {
-    if (types[0]->kind == TYPE_SCALAR) {
-        bool divides = expr->op == OP_DIV || expr->op == OP_MOD;
-        if (divides && types[0]->class_ & CLASS_INTEGER && is_zero(operands[1], types[0]->size))
+                    const struct operands *operands) {
+    const struct type *type = operands->types[0];
+    if (type->kind == TYPE_SCALAR) {
+        bool divides = (expr->op == OP_DIV || expr->op == OP_MOD) && type->class_ & CLASS_INTEGER;
+        if (divides && memcmp(operands->values[1], &(int64_t){0}, type->size) == 0)
             return false;
         if (expr->kind == EXPR_CONVERT)
-            apply_conversion(result, value, types[0], operands[0]);
+            apply_conversion(result, value, type, operands->values[0]);
         else
-            apply_operator(expr->op, types[0], value, operands);
+            apply_operator(expr->op, type, value, operands->values);
         return true;
     }
     memset(value, 0, result->size);
     for (size_t number = 0; number < result->count; number++) {
-        const struct type *part_types[MAX_OPERANDS] = {0};
-        const char *parts[MAX_OPERANDS] = {0};
-        for (int k = 0; k < expr->count; k++) {
-            struct field part = type_part(types[k], number);
-            part_types[k] = part.type;
-            parts[k] = operands[k] + part.offset;
+        struct operands parts;
+        for (int k = 0; k < MAX_OPERANDS; k++) {
+            struct field part = type_part(operands->types[k], number);
+            parts.types[k] = part.type;
+            parts.values[k] = operands->values[k] + part.offset;
         }
         struct field part = type_part(result, number);
-        if (!operate(expr, part.type, value + part.offset, part_types, parts))
+        if (!operate(expr, part.type, value + part.offset, &parts))
             return false;
     }
     return true;
@@ -121,15 +123,15 @@ static bool compute_operation(const struct evaluator *e, const struct expr *expr
     SCOPED_ROOM second = {0};
     SCOPED_ROOM third = {0};
     struct room *rooms[MAX_OPERANDS] = {&first, &second, &third};
-    const struct type *types[MAX_OPERANDS] = {0};
-    const char *operands[MAX_OPERANDS] = {0};
-    for (int k = 0; k < expr->count; k++) {
-        types[k] = expr->operands[k]->type;
-        operands[k] = locate(e, expr->operands[k], rooms[k]);
-        if (!operands[k])
+    struct operands operands;
+    for (int k = 0; k < MAX_OPERANDS; k++) {
+        bool own = k == 0 || k < expr->count;
+        operands.types[k] = expr->operands[own ? k : 0]->type;
+        operands.values[k] = own ? locate(e, expr->operands[k], rooms[k]) : operands.values[0];
+        if (!operands.values[k])
             return false;
     }
-    if (operate(expr, expr->type, value, types, operands))
+    if (operate(expr, expr->type, value, &operands))
         return true;
     error_set(e->error, PP_EFAULT, "%s:%d: integer division by zero", expr->at.file, expr->at.line);
     return false;
