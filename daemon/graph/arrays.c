@@ -89,29 +89,30 @@ static void issue_zero(struct job *job, const struct array *array) {
     action_issue(job, action);
 }
 
-static void issue_copy(struct job *job, const struct array *from, const struct array *to) {
+static void issue_copy(struct job *job, const struct array *from, const struct array *to, const char *why) {
     if (from->storage->fresh || array_size(to) == 0) {
         issue_zero(job, to);
         return;
     }
     struct action *action = action_new(job, ACTION_COPY, 2);
+    action->why = why;
     set_operand(&action->operands[0], from, false);
     set_operand(&action->operands[1], to, true);
     action_issue(job, action);
 }
 
-static int relocate(struct job *job, struct array *array, size_t capacity, bool shared) {
+static int relocate(struct job *job, struct array *array, size_t capacity, bool shared, const char *why) {
     struct array copy = *array;
     if (provide(job, &copy, capacity, shared) < 0)
         return job->fault.code;
-    issue_copy(job, array, &copy);
+    issue_copy(job, array, &copy, why);
     array_release(array);
     *array = copy;
     return 0;
 }
 
-int detach(struct job *job, struct array *array, bool shared) {
-    return relocate(job, array, array_size(array), shared);
+int detach(struct job *job, struct array *array, bool shared, const char *why) {
+    return relocate(job, array, array_size(array), shared, why);
 }
 
 static int count_homes_under(const struct frame *frame, const struct array *array) {
@@ -200,7 +201,7 @@ int do_resize(struct job *job, const struct instruction *instruction) {
     if (after > before && size > cell->capacity) {
         // Room to spare from the second time on keeps growth in small steps linear.
         size_t capacity = MAX(size, cell->capacity + cell->capacity / 2);
-        if (relocate(job, &cell->array, capacity, cell->array.storage->shared) < 0)
+        if (relocate(job, &cell->array, capacity, cell->array.storage->shared, "the array grows") < 0)
             return job->fault.code;
         cell->capacity = capacity;
     } else if (after > before) {
@@ -213,10 +214,11 @@ int do_resize(struct job *job, const struct instruction *instruction) {
 
 // Exchanges contents, for arrays that have to stay where they are.
 static int swap_contents(struct job *job, const struct array *a, const struct array *b) {
+    const char *why = "a swapped array overlaps another argument";
     struct array copies[2] = {array_hold(a), array_hold(b)};
-    if (detach(job, &copies[0], false) == 0 && detach(job, &copies[1], false) == 0) {
-        issue_copy(job, &copies[1], a);
-        issue_copy(job, &copies[0], b);
+    if (detach(job, &copies[0], false, why) == 0 && detach(job, &copies[1], false, why) == 0) {
+        issue_copy(job, &copies[1], a, why);
+        issue_copy(job, &copies[0], b, why);
     }
     array_release(&copies[0]);
     array_release(&copies[1]);
@@ -260,6 +262,7 @@ static int return_resized(struct job *job, int parameter) {
 int return_arrays(struct job *job) {
     struct frame *frame = job->frame;
     int count = frame->plan->function->parameter_count;
+    const char *why = "the caller's array gets what the parameter has come to hold";
     // First out of each other's homes, which are about to be written.
     for (int k = 0; k < count; k++) {
         struct cell *cell = &frame->cells[k];
@@ -270,7 +273,7 @@ int return_arrays(struct job *job) {
         if (for_client ? cell->array.storage->shared : count_homes_under(frame, &cell->array) == 0)
             continue;
         cell->capacity = 0;
-        if (detach(job, &cell->array, for_client) < 0)
+        if (detach(job, &cell->array, for_client, why) < 0)
             return job->fault.code;
     }
     for (int k = 0; k < count; k++) {
@@ -281,7 +284,7 @@ int return_arrays(struct job *job) {
             if (return_resized(job, k) < 0)
                 return job->fault.code;
         } else if (!is_home(array, home)) {
-            issue_copy(job, array, home);
+            issue_copy(job, array, home, why);
         }
     }
     return 0;

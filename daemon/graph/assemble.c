@@ -76,19 +76,28 @@ static void claim_memory(struct task *task) {
     }
 }
 
-static void connect_scalars(struct task *task, const struct action *action) {
-    for (const struct operand *operand = action->operands; operand < action->operands + action->issue.count;
-         operand++) {
-        if (operand->input && !operand->input->settled)
-            node_follow(&task->node, operand->input->producer, true);
-        if (operand->output) {
-            operand->output->needs = 0;
-            operand->output->producer = &task->node;
-        }
+static void await(struct task *task, const struct future *future, bool for_value) {
+    if (future && !future->settled)
+        node_follow(&task->node, future->producer, for_value);
+}
+
+static void produce(struct task *task, struct future *future) {
+    if (future) {
+        future->needs = 0;
+        future->producer = &task->node;
     }
 }
 
-void task_new(struct job *job, struct action *const *actions, int count) {
+static void connect_scalars(struct task *task, const struct action *action) {
+    await(task, action->gate, false);
+    produce(task, action->signal);
+    for (int k = 0; k < action->issue.count; k++) {
+        await(task, action->operands[k].input, true);
+        produce(task, action->operands[k].output);
+    }
+}
+
+struct task *task_new(struct job *job, struct action *const *actions, int count) {
     bool is_step = actions[0]->kind == ACTION_STEP;
     int slots = 0;
     for (int k = 0; k < count && actions[0]->kind != ACTION_COMPUTE; k++)
@@ -103,4 +112,5 @@ void task_new(struct job *job, struct action *const *actions, int count) {
     for (int k = 0; k < count; k++)
         connect_scalars(task, actions[k]);
     task_enter(task);
+    return task;
 }

@@ -1,5 +1,6 @@
 // Checks a request's arguments against its entry, and gives them to the entry's variables.
 #include "daemon/graph/control.h"
+#include "kernels/graph/build.h"
 #include "kernels/ir/summary.h"
 
 #include <math.h>
@@ -135,6 +136,21 @@ static const struct argument *find_argument(const struct job_request *request, c
     return NULL;
 }
 
+static int refuse_surplus(const struct binder *binder) {
+    const struct function *function = binder->function;
+    const struct argument *argument = binder->request->arguments;
+    bool taken[MAX_PARAMETERS] = {0};
+    for (;; argument++) {
+        int id = function_find_parameter(function, argument->name);
+        if (id < 0)
+            return error_set(binder->error, PP_EINVAL, "'%s' has no parameter '%.64s'", function->name,
+                             argument->name);
+        if (taken[id])
+            return refuse(binder, PP_EINVAL, function->variables[id], "is given twice");
+        taken[id] = true;
+    }
+}
+
 static int bind_parameters(const struct binder *binder) {
     const struct function *function = binder->function;
     int next = 0, found = 0;
@@ -149,9 +165,7 @@ static int bind_parameters(const struct binder *binder) {
         if (status < 0)
             return status;
     }
-    if (found < binder->request->argument_count)
-        return error_set(binder->error, PP_EINVAL, "%s: an argument is given twice", function->name);
-    return 0;
+    return found < binder->request->argument_count ? refuse_surplus(binder) : 0;
 }
 
 static int check_range(const struct function *function, int axes, struct error *error) {

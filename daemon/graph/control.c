@@ -116,7 +116,8 @@ static int prepare_step(struct job *job, const struct instruction *launch, struc
         return job->fault.code;
     for (uint64_t exposed; (exposed = issue_survey(&action->issue));) {
         FOR_EACH_BIT (k, exposed) {
-            if (detach(job, &action->operands[k].array, false) < 0)
+            if (detach(job, &action->operands[k].array, false,
+                       "a const argument overlaps one that is written") < 0)
                 return job->fault.code;
         }
     }
@@ -187,6 +188,20 @@ static int do_return(struct job *job) {
     return 0;
 }
 
+static void do_gate(struct job *job, const struct instruction *gate) {
+    const struct variables *after = &gate->value.inputs;
+    g_autofree struct future **signals = g_new(struct future *, after->count);
+    for (int k = 0; k < after->count; k++)
+        signals[k] = cell_of(job, after->list[k])->future;
+    gate_open(job, signals, after->count, gate->variable);
+}
+
+static void do_signal(struct job *job, const struct instruction *instruction) {
+    struct future *signal = gate_close(job);
+    if (signal)
+        cell_set(cell_of(job, instruction->variable), signal);
+}
+
 static int execute(struct job *job, const struct instruction *instruction) {
     switch (instruction->code) {
     case DO_ALLOCATE: return do_allocate(job, instruction);
@@ -200,6 +215,8 @@ static int execute(struct job *job, const struct instruction *instruction) {
     case DO_JUMP: return do_jump(job, instruction);
     case DO_RESIZE: return do_resize(job, instruction);
     case DO_SWAP: return do_swap(job, instruction);
+    case DO_GATE: do_gate(job, instruction); return 0;
+    case DO_SIGNAL: do_signal(job, instruction); return 0;
     case DO_RETURN: return do_return(job);
     }
     g_assert_not_reached();

@@ -48,7 +48,7 @@ int resolve_view(struct job *job, const struct expr *view, struct array *array);
 void flatten(struct array *array);
 
 // Replaces an array that the caller holds with a copy.
-int detach(struct job *job, struct array *array, bool shared);
+int detach(struct job *job, struct array *array, bool shared, const char *why);
 
 int do_allocate(struct job *job, const struct instruction *instruction);
 int do_load(struct job *job, const struct instruction *instruction);

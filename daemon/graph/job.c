@@ -1,5 +1,6 @@
 // A job's life: its place among other jobs, its end, and its results.
 #include "daemon/graph/control.h"
+#include "daemon/graph/explain.h"
 #include "daemon/graph/output.h"
 #include "daemon/graph/record.h"
 #include "daemon/graph/task.h"
@@ -27,6 +28,7 @@ static void destroy(struct job *job) {
     chore_withdraw(&job->chore);
     program_unref(job->request.program);
     output_free(job->output);
+    explanation_free(job->explanation);
     error_done(&job->error);
     error_done(&job->fault);
     g_free(job->results);
@@ -56,6 +58,7 @@ static void collect_results(struct job *job) {
 
 static void finish(struct job *job) {
     job->stage = JOB_FINISHED;
+    window_discard(job);
     if (job->fault.code && !job->error.code) {
         job->error = job->fault;
         job->fault = (struct error){0};
@@ -142,6 +145,7 @@ int job_submit(struct scheduler *scheduler, const struct job_request *request, s
         destroy(job);
         return status;
     }
+    job->explanation = request->explain ? explanation_new() : NULL;
     *submitted = job;
     wake(&job->node);
     scheduler_work(scheduler);
@@ -178,6 +182,10 @@ const struct result *job_results(const struct job *job, int *count) {
 
 const char *job_printed(const struct job *job) {
     return output_text(job->output);
+}
+
+const char *job_explanation(const struct job *job) {
+    return job->explanation ? explanation_text(job->explanation) : NULL;
 }
 
 void job_free(struct job *job) {

@@ -35,6 +35,7 @@ struct job_request {
     struct range range;
     enum placement placement;
     bool unfused; // each launch runs as a step of its own
+    bool explain; // see job_explanation
 
     // Each is called from the loop, never within job_submit or job_cancel.
     void (*done)(struct job *job, void *data);        // once, when nothing of the job is running any more
@@ -60,7 +61,8 @@ struct result {
 const struct error *job_error(const struct job *job); // NULL on success
 const struct result *job_results(const struct job *job, int *count);
 const char *job_printed(const struct job *job);
-void job_free(struct job *job); // in `done` or later
+const char *job_explanation(const struct job *job); // JSON, as docs/graphs.md describes it, or NULL
+void job_free(struct job *job);                     // in `done` or later
 
 // A client's hold on the host's copy of a view. It is ordered like a job, and later jobs that conflict with
 // it are refused. `ready` is called once, from the loop, unless the mapping is ended first; end a failed one

@@ -52,14 +52,17 @@ struct job {
     uint64_t issued; // actions so far, which gives each its place in the sequential order
     struct issue *window[WINDOW_SIZE];
     int window_count;
-    GQueue tasks; // oldest first
-    int parked;   // how many of them wait for memory to be given back
+    struct future *gate; // see DO_GATE
+    GPtrArray *signals;  // futures that DO_SIGNAL will wait for, while there is one to come
+    GQueue tasks;        // oldest first
+    int parked;          // how many of them wait for memory to be given back
     size_t claimed;
 
     struct error error;
     struct error fault; // the control program's; it counts once all that was issued before it has succeeded
     uint64_t failed_at;
     struct output *output;
+    struct explanation *explanation;
     struct result *results;
     int result_count;
 };

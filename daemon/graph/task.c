@@ -1,6 +1,7 @@
 #include "daemon/graph/task.h"
 
 #include "daemon/graph/control.h"
+#include "daemon/graph/explain.h"
 #include "daemon/graph/output.h"
 #include "daemon/graph/record.h"
 
@@ -66,6 +67,11 @@ static void unpark(struct job *job) {
     }
 }
 
+static void settle(struct future *future) {
+    if (future)
+        future->settled = true;
+}
+
 static void retire(struct task *task) {
     struct job *job = task->job;
     struct operation *operation = &task->operation;
@@ -79,17 +85,15 @@ static void retire(struct task *task) {
     else if (task->holds_module && !job->error.code)
         note_timing(task);
     error_done(&operation->error);
+    if (job->explanation)
+        explain_outcome(task);
     give_back(task);
     node_retire(&task->node);
     for (int k = 0; k < task->action_count; k++) {
         struct action *action = task->actions[k];
-        for (int j = 0; j < action->issue.count; j++) {
-            struct future *output = action->operands[j].output;
-            if (output) {
-                output->settled = true;
-                output->producer = NULL;
-            }
-        }
+        for (int j = 0; j < action->issue.count; j++)
+            settle(action->operands[j].output);
+        settle(action->signal);
         action_free(action);
     }
     chore_withdraw(&task->chore);
@@ -136,7 +140,8 @@ static void start(struct task *task) {
     if (task->node.waiting && (!following || task->actions[0]->kind == ACTION_COMPUTE))
         return;
     if (task->actions[0]->kind == ACTION_COMPUTE) {
-        run_computation(job, task->actions[0], error);
+        if (task->actions[0]->formula)
+            run_computation(job, task->actions[0], error);
         task->state = TASK_FINISHED;
         return;
     }

@@ -32,14 +32,15 @@ struct task {
     struct binding *bindings;
     struct access *accesses;
 
-    double seconds; // that placement expects it to take on its device
+    uint64_t number; // in its job's explanation
+    double seconds;  // that placement expects it to take on its device
     struct jit_request compilation;
     struct lease lease;
     struct operation operation;
 };
 
 // assemble.c. Takes over the actions, whose operands no longer count as holders.
-void task_new(struct job *job, struct action *const *actions, int count);
+struct task *task_new(struct job *job, struct action *const *actions, int count);
 
 // Adds a task that has all of its edges to its job.
 void task_enter(struct task *task);

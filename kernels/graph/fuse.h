@@ -15,7 +15,7 @@ enum { WINDOW_SIZE = 64 }; // a set of issues is a uint64_t
     X(DISABLED, "fusion is off")                                             \
     X(KIND, "only index kernels fuse")                                       \
     X(RANGE, "their ranges differ")                                          \
-    X(RESULT, "it waits for a result of that step")                          \
+    X(RESULT, "it waits for that step to finish")                            \
     X(CROSSING, "one index uses what another writes")                        \
     X(SCANS, "both scan")                                                    \
     X(EARLY_WRITE, "a scan cannot follow writes to other indices' elements") \

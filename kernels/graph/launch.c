@@ -46,38 +46,29 @@ static struct actual pass_value(struct lowering *lowering, const struct expr *va
     return (struct actual){.value = formula_of(lowering, value, NULL)};
 }
 
-// A step takes only arrays in memory, so a table or a fixed-size array is copied to one.
+// A step takes only arrays in memory, so a fixed-size array is copied to one.
 static const struct expr *materialize(struct passing *passing, const struct expr *view, bool written) {
     struct lowering *lowering = passing->lowering;
     struct arena *arena = lowering->arena;
-    const struct variable *table = view->variable;
-    struct variable *array = hidden_variable(lowering, view->type, table ? table->rank : view->number);
-    const struct expr **shape = ARENA_ARRAY(arena, const struct expr *, array->rank), *value;
-    if (table) {
-        memcpy(shape, table->shape, table->rank * sizeof *shape);
-        struct type *whole = ARENA_NEW(arena, struct type, TYPE_ARRAY, .size = table->type->size);
-        for (int d = 0; d < table->rank; d++)
-            whole->size *= *(const int64_t *)shape[d]->bytes;
-        value = ARENA_NEW(arena, struct expr, EXPR_CONSTANT, view->at, whole, .bytes = table->bytes);
-    } else {
-        const struct type *type = view->operands[0]->type;
-        for (int d = 0; d < array->rank; d++, type = type->element)
-            shape[d] = expr_integer(arena, type->count);
-        value = read_place(lowering, view->operands[0]);
-    }
+    const struct expr *place = view->operands[0];
+    const struct variable *array = hidden_variable(lowering, view->type, view->number);
+    const struct expr **shape = ARENA_ARRAY(arena, const struct expr *, array->rank);
+    const struct type *type = place->type;
+    for (int d = 0; d < array->rank; d++, type = type->element)
+        shape[d] = expr_integer(arena, type->count);
     append(lowering, (struct instruction){DO_ALLOCATE, .variable = array, .shape = shape});
-    write_place(lowering, expr_view(arena, array), value);
-    return_to(passing, written && !table ? view->operands[0] : NULL, array);
+    write_place(lowering, expr_view(arena, array), read_place(lowering, place));
+    return_to(passing, written ? place : NULL, array);
 
-    struct expr *part = expr_with(arena, *view, table ? view->count : 0, view->operands);
-    part->variable = array;
-    return part;
+    struct expr *slice = expr_view(arena, array);
+    slice->lo = view->lo;
+    slice->hi = view->hi;
+    return slice;
 }
 
 static struct actual pass_view(struct passing *passing, const struct expr *operand, bool written) {
     const struct expr *view = simplify_place(passing->lowering, operand);
-    bool in_memory = view->variable && view->variable->role != ROLE_TABLE;
-    return (struct actual){in_memory ? view : materialize(passing, view, written)};
+    return (struct actual){view->variable ? view : materialize(passing, view, written)};
 }
 
 static struct actual pass_result(struct passing *passing, const struct expr *operand) {

@@ -91,16 +91,6 @@ static void allocate(struct lowering *lowering, const struct variable *array) {
     append(lowering, (struct instruction){DO_ALLOCATE, .variable = array, .shape = shape});
 }
 
-static void declare(struct lowering *lowering, const struct stmt *stmt) {
-    if (!is_array(stmt->variable)) {
-        assign(lowering, stmt->variable, full_value(lowering, stmt->expr));
-        return;
-    }
-    allocate(lowering, stmt->variable);
-    if (stmt->expr)
-        write_place(lowering, expr_view(lowering->arena, stmt->variable), full_value(lowering, stmt->expr));
-}
-
 static void lower_list(struct lowering *lowering, const struct stmt *first);
 
 static void lower_if(struct lowering *lowering, const struct stmt *stmt) {
@@ -150,7 +140,12 @@ static void lower_stmt(struct lowering *lowering, const struct stmt *stmt) {
     lowering->pinning = false;
     switch (stmt->kind) {
     case STMT_EXPR: discard(lowering, stmt->expr); break;
-    case STMT_DECLARE: declare(lowering, stmt); break;
+    case STMT_DECLARE:
+        if (is_array(stmt->variable))
+            allocate(lowering, stmt->variable);
+        else
+            assign(lowering, stmt->variable, full_value(lowering, stmt->expr));
+        break;
     case STMT_IF: lower_if(lowering, stmt); break;
     case STMT_LOOP:
     case STMT_BLOCK: lower_loop_or_block(lowering, stmt); break;

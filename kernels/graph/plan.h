@@ -37,6 +37,8 @@ enum opcode {
     DO_JUMP,     // to `target`, unless there is an `expr` and it holds
     DO_RESIZE,   // resize(variable, expr)
     DO_SWAP,     // swap(variable, other)
+    DO_GATE,     // all that is issued from here to a SIGNAL follows the signals in `value.inputs`
+    DO_SIGNAL,   // `variable`, if set, settles once all that was issued since the GATE has finished
     DO_RETURN,
 };
 

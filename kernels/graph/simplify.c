@@ -36,10 +36,6 @@ static struct expr *pin(struct lowering *lowering, const struct expr *value) {
     return expr_variable(lowering->arena, copy);
 }
 
-static bool is_table(const struct expr *expr) {
-    return expr->variable && expr->variable->role == ROLE_TABLE;
-}
-
 static bool is_part(const struct expr *expr) {
     return expr->kind == EXPR_PART || expr->kind == EXPR_PICK;
 }
@@ -57,12 +53,12 @@ struct expr *simplify_place(struct lowering *lowering, const struct expr *place)
 }
 
 struct expr *read_place(struct lowering *lowering, const struct expr *place) {
-    if (place->kind == EXPR_ELEMENT && !is_table(place)) {
+    if (place->kind == EXPR_ELEMENT) {
         const struct variable *element = hidden_variable(lowering, place->type, 0);
         append(lowering, (struct instruction){DO_LOAD, .variable = element, .expr = place});
         return expr_variable(lowering->arena, element);
     }
-    if (place->kind == EXPR_VARIABLE && !is_table(place) && lowering->pinning)
+    if (place->kind == EXPR_VARIABLE && place->variable->role != ROLE_TABLE && lowering->pinning)
         return pin(lowering, place);
     struct expr *copy = expr_copy(lowering->arena, place);
     if (is_part(place))
