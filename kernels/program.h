@@ -22,6 +22,13 @@ void program_unref(struct program *program);
 struct arena *program_arena(struct program *program);
 GHashTable *program_plans(struct program *program); // by address, and owning nothing
 
+// Makes a graph that was built node by node, in the program's arena, its only entry. It is the answer to
+// every request, whatever is named and given.
+void program_set_graph(struct program *program, const struct function *graph);
+
+// Holds a reference to `other`, whose functions that graph launches, for as long as `program` lasts.
+void program_keep(struct program *program, struct program *other);
+
 // What a caller passes for a parameter, as far as it decides generic types.
 struct given {
     const char *name;

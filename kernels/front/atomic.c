@@ -2,12 +2,13 @@
 #include "kernels/front/checker.h"
 
 // X(name, operator, arguments after the place). `inc` and `dec` have an operand of 1.
-#define UPDATES(X)                                                                                           \
-    X(add, ADD, 1)                                                                                           \
-    X(sub, SUB, 1)                                                                                           \
-    X(mul, MUL, 1)                                                                                           \
-    X(div, DIV, 1)                                                                                           \
-    X(mod, MOD, 1) X(min, MIN, 1) X(max, MAX, 1) X(and, AND, 1) X(or, OR, 1) X(xor, XOR, 1) X(nand, NAND, 1) \
+#define UPDATES(X)                                                                            \
+    X(add, ADD, 1)                                                                            \
+    X(sub, SUB, 1)                                                                            \
+    X(mul, MUL, 1)                                                                            \
+    X(div, DIV, 1)                                                                            \
+    X(mod, MOD, 1)                                                                            \
+    X(min, MIN, 1) X(max, MAX, 1) X(and, AND, 1) X(or, OR, 1) X(xor, XOR, 1) X(nand, NAND, 1) \
         X(lshift, SHL, 1) X(rshift, SHR, 1) X(inc, ADD, 0) X(dec, SUB, 0)
 
 #define THREE_FORMS(name, op, arguments)               \

@@ -51,6 +51,8 @@ struct program {
     size_t instances_size;
 
     GHashTable *plans;
+    const struct function *graph; // see program_set_graph
+    GHashTable *kept;             // a set of programs, or NULL
 
     // What callers have asked for.
     GHashTable *answers;

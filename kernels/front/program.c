@@ -41,6 +41,7 @@ void program_unref(struct program *program) {
         g_tree_unref(program->declarations[space]);
     g_tree_unref(program->instances);
     g_hash_table_unref(program->plans);
+    g_clear_pointer(&program->kept, g_hash_table_unref);
     g_hash_table_unref(program->answers);
     g_string_free(program->question, true);
     arena_done(&program->description);
@@ -55,6 +56,21 @@ struct arena *program_arena(struct program *program) {
 
 GHashTable *program_plans(struct program *program) {
     return program->plans;
+}
+
+void program_set_graph(struct program *program, const struct function *graph) {
+    program->graph = graph;
+}
+
+static void release(void *program) {
+    program_unref(program);
+}
+
+void program_keep(struct program *program, struct program *other) {
+    if (!program->kept)
+        program->kept = g_hash_table_new_full(NULL, NULL, release, NULL);
+    if (other != program && !g_hash_table_contains(program->kept, other))
+        g_hash_table_add(program->kept, program_ref(other));
 }
 
 static unsigned classify_word(const char *name, const void *data) {
@@ -281,8 +297,10 @@ static const GString *pose(struct program *program, const char *entry, const str
 int program_instantiate(struct program *program, const char *entry, const struct given *given, int count,
                         const struct function **function, struct error *error) {
     const GString *question = pose(program, entry, given, count);
-    struct request request = {
-        .given = given, .count = count, .function = g_hash_table_lookup(program->answers, question->str)};
+    struct request request = {.given = given,
+                              .count = count,
+                              .function =
+                                  program->graph ?: g_hash_table_lookup(program->answers, question->str)};
     if (!request.function) {
         struct arena scratch = {0};
         int status = ask(program, &scratch, entry, answer_instantiate, &request, error);
@@ -300,6 +318,11 @@ int program_instantiate(struct program *program, const char *entry, const struct
 
 int program_describe(struct program *program, const char *entry, const struct given *given, int count,
                      struct variable *parameters, struct error *error) {
+    if (program->graph) {
+        for (int k = 0; k < program->graph->parameter_count; k++)
+            parameters[k] = *program->graph->variables[k];
+        return program->graph->parameter_count;
+    }
     struct request request = {.given = given, .count = count, .parameters = parameters};
     struct arena description = {0}; // `given` may hold types of the last one
     int status = ask(program, &description, entry, answer_describe, &request, error);

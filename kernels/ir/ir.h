@@ -129,6 +129,9 @@ struct stmt {
     const struct stmt *target;
     const struct variable *variable, *result;
     struct expr *lo[MAX_AXES], *hi[MAX_AXES];
+    // Of a LAUNCH: up to a NULL, the `variable`s of launches that must finish first though they share no
+    // data.
+    const struct variable **after;
     bool tests_last, inclusive;
 };
 
