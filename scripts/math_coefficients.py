@@ -22,9 +22,10 @@ def minimax(xs, ys, weights, terms):
     for _ in range(12):
         rows = [[xs[n] ** j for j in range(terms)] + [(-1) ** i / weights[n]] for i, n in enumerate(nodes)]
         *coefficients, _ = mp.lu_solve(rows, [ys[n] for n in nodes])
-        errors = [(mp.polyval(coefficients[::-1], x) - y) * w for x, y, w in zip(xs, ys, weights)]
+        errors = [(mp.polyval(coefficients[::-1], x) - ys[n]) * weights[n] for n, x in enumerate(xs)]
         size = [abs(error) for error in errors]
-        peaks = [max(run, key=size.__getitem__) for _, run in groupby(range(len(xs)), lambda n: errors[n] > 0)]
+        signs = [error > 0 for error in errors]
+        peaks = [max(run, key=size.__getitem__) for _, run in groupby(range(len(xs)), signs.__getitem__)]
         while len(peaks) > terms + 1:
             peaks.pop(0 if size[peaks[0]] < size[peaks[-1]] else -1)
         if peaks == nodes:

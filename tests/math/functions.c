@@ -22,7 +22,7 @@
 #define LIBC_NEXTAFTER LIBC(IS_SINGLE ? nextafterf((float)X_, (float)Y_) : nextafter(X_, Y_))
 #define LIBC_ISNORMAL LIBC(IS_SINGLE ? !!isnormal((float)X_) : !!isnormal(X_))
 
-// ROW(operands, reference, bound, f32's reach, f64's reach). docs/math.md states the bounds.
+// ROW(operands, reference, bound, f32's reach, f64's reach).
 #define ROW_exp (x), MPFR1(exp), 1.1, 105, 746
 #define ROW_exp2 (x), MPFR1(exp2), 1.2, 151, 1076
 #define ROW_exp10 (x), MPFR1(exp10), 1, 46, 325
