@@ -1,0 +1,339 @@
+#include "client/ppctl/formats/table.h"
+
+#include "client/ppctl/formats/cells.h"
+#include "client/ppctl/formats/failure.h"
+#include "client/ppctl/formats/number.h"
+#include "client/ppctl/formats/rows.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { MAX_TITLE_ROWS = 100 }; // above a header that is looked for by name
+
+struct table {
+    const struct wanted *wanted;
+    struct rows rows;
+    struct cells cells;
+    char **header;  // NULL if there is none
+    GArray *picked; // of size_t: the columns that are read, in order
+    bool chosen;    // by the user, or by the fields of a struct
+    size_t width;   // of the header, or of the first row, with empty cells at the end
+    int64_t count;  // of rows read
+
+    // Evidence on what a comma in a number means: the first line with each kind of number.
+    int64_t point_line, comma_line, decimal_comma_line;
+    bool digit_pairs; // every row so far looks like 12,5
+    struct error *error;
+};
+
+// The header
+
+// Whether a cell could name a column. A damaged number cannot, nor can a word for a missing one.
+static bool is_name(const char *cell) {
+    static const char *const missing[] = {"NA", "N/A", "null", "None", "missing"};
+    for (size_t i = 0; i < G_N_ELEMENTS(missing); i++)
+        if (g_ascii_strcasecmp(cell, missing[i]) == 0)
+            return false;
+    if (!*cell || number_type(cell) || strchr("#+-.", *cell) || g_ascii_isdigit(*cell))
+        return false;
+    for (const char *c = cell; *c && !g_ascii_isalpha(*c); c++) // as in "$5" or "(5)"
+        if (g_ascii_isdigit(*c))
+            return false;
+    return strpbrk(cell, G_CSET_a_2_z G_CSET_A_2_Z) || (unsigned char)*cell >= 0x80;
+}
+
+static bool has_number(const struct rows *rows) {
+    for (size_t i = 0; i < rows->count; i++) {
+        g_autofree char *cell = g_strdelimit(g_strdup(rows_cell(rows, i)), ",", '.');
+        if (number_type(cell))
+            return true;
+    }
+    return false;
+}
+
+static void keep_header(struct table *table) {
+    g_strfreev(table->header);
+    table->header = g_strdupv((char **)table->rows.cells->pdata);
+    table->width = g_strv_length(table->header);
+}
+
+// How many columns have the name, and one of them. Case matters only between columns that differ in nothing
+// else.
+static size_t find_name(char **header, const char *name, size_t *column) {
+    size_t matches = 0;
+    for (int exact = 1; exact >= 0 && !matches; exact--)
+        for (size_t i = 0; header[i]; i++)
+            if ((exact ? strcmp(header[i], name) : g_ascii_strcasecmp(header[i], name)) == 0) {
+                *column = i;
+                matches++;
+            }
+    return matches;
+}
+
+static int pick_names(struct table *table, char **names) {
+    for (size_t column = 0; *names; names++) {
+        size_t matches = find_name(table->header, *names, &column);
+        if (matches == 0)
+            return error_unknown(table->error, PP_EINVAL, "column", *names,
+                                 (const char *const *)table->header);
+        if (matches > 1)
+            return error_about(table->error, *names,
+                               "names several columns: pick one by its position, from 1");
+        g_array_append_val(table->picked, column);
+    }
+    return 0;
+}
+
+// The functions that find the header leave the first row of data in `rows`. They return 1, or 0 if there is
+// none.
+
+// Looks for the row with the names, below any titles. NumPy's savetxt writes it as the last comment.
+static int begin_by_name(struct table *table, const char *columns) {
+    struct rows *rows = &table->rows;
+    g_auto(GStrv) names = g_strsplit(columns, ",", 0);
+    char *whole[] = {(char *)columns, NULL};
+    int64_t header_line = 0;
+    size_t column;
+    int status;
+    for (int titles = 0; (status = rows_next(rows, true, table->error)) > 0; titles += !rows->comment) {
+        char **cells = (char **)rows->cells->pdata;
+        bool one = find_name(cells, columns, &column), found = one || find_name(cells, names[0], &column);
+        if (found && !rows->comment) {
+            keep_header(table);
+            return pick_names(table, one ? whole : names) < 0 ? table->error->code
+                                                              : rows_next(rows, false, table->error);
+        }
+        bool data = !rows->comment && has_number(rows);
+        bool commented = table->header && find_name(table->header, names[0], &column);
+        if ((data && commented && rows->cells->len - 1 == table->width) || titles == MAX_TITLE_ROWS)
+            break;
+        if (found || (!data && !rows->comment && rows->count >= table->width && !commented)) {
+            keep_header(table);
+            header_line = rows->source->line;
+        } else if (data && commented) {
+            g_clear_pointer(&table->header, g_strfreev);
+        }
+    }
+    if (status < 0)
+        return status;
+    if (table->header && pick_names(table, names) == 0)
+        return status;
+    rows->source->line = header_line;
+    return error_about(table->error, columns,
+                       "cannot be found, as there is no header: pick a position, from 1");
+}
+
+// Adds the columns of a text such as "2" or "1,3", if it is one.
+static bool pick_positions(struct table *table, const char *columns) {
+    for (int64_t position; number_scan_extent(&columns, &position); columns++) {
+        size_t column = position - 1;
+        g_array_append_val(table->picked, column);
+        if (*columns != ',')
+            break;
+    }
+    if (*columns)
+        g_array_set_size(table->picked, 0);
+    return table->picked->len > 0;
+}
+
+static int begin_by_position(struct table *table, const char *columns) {
+    struct rows *rows = &table->rows;
+    int status = rows_next(rows, false, table->error);
+    if (status <= 0)
+        return status;
+    table->width = rows->cells->len - 1;
+    bool named = !has_number(rows) && rows->count > 1;
+    for (size_t i = 0; i < table->picked->len; i++) {
+        size_t *column = &g_array_index(table->picked, size_t, i);
+        if (*column < table->width)
+            named |= is_name(rows_cell(rows, *column));
+        else if (find_name((char **)rows->cells->pdata, columns, column) == 1) // such as a year
+            named = true;
+        else
+            return error_set(table->error, PP_EINVAL, "there is no column %zu: positions run from 1 to %zu",
+                             *column + 1, table->width);
+    }
+    if (!named)
+        return 1;
+    keep_header(table);
+    return rows_next(rows, false, table->error);
+}
+
+static int pick_fields(struct table *table) {
+    const struct layout *layout = &table->cells.layout;
+    g_autofree char **names = g_new0(char *, layout->count + 1);
+    for (size_t i = 0; i < layout->count; i++)
+        names[i] = layout->leaves[i].name;
+    table->chosen = true;
+    return pick_names(table, names);
+}
+
+static int begin_with_all(struct table *table) {
+    struct rows *rows = &table->rows;
+    int status = rows_next(rows, false, table->error);
+    if (status <= 0)
+        return status;
+    table->width = rows->cells->len - 1;
+    size_t first = 0;
+    while (!*rows_cell(rows, first))
+        first++;
+    if (is_name(rows_cell(rows, first)) && !has_number(rows))
+        keep_header(table);
+    if (table->header && table->cells.type->kind == TYPE_STRUCT) {
+        if (pick_fields(table) < 0)
+            return table->error->code;
+    } else {
+        for (size_t column = 0; column < rows->count; column++)
+            g_array_append_val(table->picked, column);
+    }
+    if (!table->header)
+        return 1;
+    status = rows_next(rows, false, table->error);
+    return status
+               ?: error_about(table->error, table->header[first],
+                              "is not a number, and no numbers follow it");
+}
+
+// The rows
+
+static bool is_digits(const char *text) {
+    return *text && !text[strspn(text, G_CSET_DIGITS)];
+}
+
+// As in 1,234 or 12,345, where the comma could also mark thousands.
+static bool may_be_thousands(const char *cell, const char *comma) {
+    cell += *cell == '-' || *cell == '+';
+    return *cell != '0' && comma > cell && comma - cell <= 3 && strlen(comma + 1) == 3 &&
+           is_digits(comma + 1);
+}
+
+static int add_cell(struct table *table, char *cell) {
+    int64_t line = table->rows.source->line;
+    char *comma = strchr(cell, ',');
+    if (!*cell)
+        return error_set(table->error, PP_EINVAL, "the cell is empty: fill it in, with nan if need be");
+    if (comma && (strchr(cell, '.') || strchr(comma + 1, ',')))
+        return error_about(table->error, cell, "is not a number: save it without thousands separators");
+    if (comma) {
+        table->comma_line = table->comma_line ?: line;
+        if (!table->decimal_comma_line && !may_be_thousands(cell, comma))
+            table->decimal_comma_line = line;
+        *comma = '.';
+        if (!number_type(cell))
+            *comma = ',';
+    } else if (!table->point_line && strchr(cell, '.')) {
+        table->point_line = line;
+    }
+    if (cells_add(&table->cells, cell, table->error) < 0)
+        return table->error->code;
+    if (table->point_line && table->wanted->decimal_comma)
+        return error_about(table->error, cell,
+                           "has a point, but --decimal-comma says that numbers have commas");
+    if (table->point_line && table->comma_line)
+        return error_set(table->error, PP_EINVAL,
+                         "a number on line %" PRId64 " has a point and one on line %" PRId64
+                         " a comma: save them without thousands separators",
+                         table->point_line, table->comma_line);
+    return 0;
+}
+
+static int add_row(struct table *table) {
+    struct rows *rows = &table->rows;
+    size_t width = rows->cells->len - 1;
+    // Cells that are missing or added shift the others, unless they are empty ones at the end.
+    size_t least = table->header ? table->width : table->picked->len;
+    while (table->header && least > 0 && !*table->header[least - 1])
+        least--;
+    if (rows->count > (table->chosen ? table->width : table->picked->len) || width < least)
+        return error_set(table->error, PP_EINVAL, "the row has %zu cell%s, but the %s has %zu%s", width,
+                         width == 1 ? "" : "s", table->header ? "header" : "first row", table->width,
+                         rows->delimiter == ',' && width > table->width
+                             ? "; if its commas are decimal marks, add --decimal-comma"
+                             : "");
+    table->digit_pairs &= rows->count == 2 && is_digits(rows_cell(rows, 1));
+    for (size_t i = 0; i < table->picked->len; i++) {
+        size_t column = g_array_index(table->picked, size_t, i);
+        if (add_cell(table, rows_cell(rows, column)) < 0)
+            return table->width > 1 ? error_locate(table->error, "column %zu", column + 1)
+                                    : table->error->code;
+    }
+    table->count++;
+    return 0;
+}
+
+// The whole
+
+static int ask_for_column(struct table *table) {
+    g_autofree char *example =
+        table->header ? g_strdup(table->header[table->picked->len - 1]) : g_strdup("1");
+    g_autofree char *all = table->header ? g_strjoinv(", ", table->header) : NULL;
+    g_autofree char *names = all ? quoted(all) : NULL;
+    const char *file =
+        strcmp(table->rows.source->name, "standard input") == 0 ? "-" : table->rows.source->name;
+    g_autofree char *choice = g_strconcat(":", example, NULL);
+    g_autofree char *shown = quoted(choice);
+    return error_set(table->error, PP_EINVAL, "has %u columns%s%s%s: pick one, as in '%s%s",
+                     table->picked->len, names ? " (" : "", names ?: "", names ? ")" : "", file, shown + 1);
+}
+
+// Whether each row has several numbers where the parameter may want one.
+static bool has_spare_columns(const struct table *table) {
+    int rank = table->wanted->rank;
+    return !table->chosen && table->picked->len > 1 && table->cells.layout.count == 1 &&
+           (rank == 1 || rank == ANY_RANK);
+}
+
+static int check_ambiguity(struct table *table) {
+    struct source *source = table->rows.source;
+    source->line = 0;
+    if (table->comma_line && !table->decimal_comma_line && !table->wanted->decimal_comma) {
+        source->line = table->comma_line;
+        return error_set(
+            table->error, PP_EINVAL,
+            "the comma in a number could mark decimals or thousands: add --decimal-comma, or save "
+            "the file without thousands separators");
+    }
+    if (!has_spare_columns(table) || table->count == 1)
+        return 0;
+    if (table->digit_pairs && table->rows.delimiter == ',' && !table->point_line)
+        return error_set(
+            table->error, PP_EINVAL,
+            "could be two columns, or one with decimal commas: pick columns, as in FILE:1 or FILE:1,2, "
+            "or add --decimal-comma");
+    return table->wanted->rank == 1 ? ask_for_column(table) : 0;
+}
+
+static int read_table(struct table *table, const char *columns, struct tensor *tensor) {
+    table->chosen = columns != NULL;
+    int status = !columns                         ? begin_with_all(table)
+                 : pick_positions(table, columns) ? begin_by_position(table, columns)
+                                                  : begin_by_name(table, columns);
+    if (status > 0 && has_spare_columns(table) && table->header) {
+        table->rows.source->line = 0;
+        return ask_for_column(table);
+    }
+    for (; status > 0; status = rows_next(&table->rows, false, table->error))
+        if (add_row(table) < 0)
+            return table->error->code;
+    if (status < 0 || check_ambiguity(table) < 0)
+        return table->error->code;
+
+    size_t parts = table->cells.layout.count;
+    struct shape shape = {2, {table->count, table->count ? table->picked->len : parts}};
+    if (table->wanted->rank == ANY_RANK && parts == 1 && (table->count == 1 || shape.lengths[1] == 1))
+        shape = (struct shape){1, {shape_volume(&shape)}};
+    return cells_finish(&table->cells, parts, &shape, table->wanted->rank, tensor, table->error);
+}
+
+int table_read(struct source *source, const char *columns, const struct wanted *wanted, struct tensor *tensor,
+               struct error *error) {
+    g_autoptr(GArray) picked = g_array_new(false, false, sizeof(size_t));
+    struct table table = {wanted, .picked = picked, .digit_pairs = true, .error = error};
+    rows_init(&table.rows, source, wanted->decimal_comma);
+    cells_init(&table.cells, wanted);
+    int status = read_table(&table, columns, tensor);
+    g_strfreev(table.header);
+    cells_done(&table.cells);
+    rows_done(&table.rows);
+    return status;
+}
