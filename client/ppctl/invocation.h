@@ -58,12 +58,20 @@ int invocation_describe(struct invocation *invocation, struct error *error);
     for (struct argument *argument = (invocation)->arguments; \
          argument < (invocation)->arguments + (invocation)->count; argument++)
 
-// arguments.c: reads each argument that has a text, makes the output arrays that are evident, and passes them
-// all.
+// arguments.c
+
+// Reads each argument that has a text, makes the output arrays that are evident, and passes them all.
 int arguments_bind(struct invocation *invocation, struct error *error);
 
-// results.c: opens the files of -o, so that a wrong path costs no job; then saves or prints what a job gave.
+// results.c
+
+// Opens the files of -o before the launch, so that a wrong path costs no job.
 int results_prepare(struct invocation *invocation, struct error *error);
+
+// Waits for the job, and shows what its kernels printed: if `aside`, on standard error.
+int results_await(const struct invocation *invocation, pp_job *job, bool aside, struct error *error);
+
+// Saves or prints each result.
 int results_deliver(struct invocation *invocation, pp_job *job, struct error *error);
 
 // How a result is printed on standard output.

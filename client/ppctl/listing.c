@@ -11,6 +11,10 @@ size_t list_length(json_object *list) {
     return json_object_is_type(list, json_type_array) ? json_object_array_length(list) : 0;
 }
 
+int64_t member_integer(json_object *object, const char *key) {
+    return json_object_get_int64(json_object_object_get(object, key));
+}
+
 static char *printable(const char *text) {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     GString *shown = g_string_new(NULL);

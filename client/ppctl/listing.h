@@ -14,6 +14,9 @@ struct column {
 // An object's member as a person reads it, or "-" if there is none. For g_free.
 char *member_text(json_object *object, const char *key, enum show show);
 
+// 0 if there is none.
+int64_t member_integer(json_object *object, const char *key);
+
 // A row for each of the first `limit` objects. `columns` ends with an empty one.
 void print_listing(json_object *list, const struct column *columns, size_t limit);
 

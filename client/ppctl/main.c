@@ -14,6 +14,7 @@
 #define VALUE_HELP                                                                                         \
     "Input is a number, a list such as '[1,2,3]', @name, zeros:N or zeros:NxM, - for a pipe, or a file:\n" \
     ".npy, raw .bin, text or CSV (data.csv:column picks a column), or Matrix Market (a.mtx:val).\n"
+#define ENTRY_OPERANDS "(FILE.pp [ENTRY] | OPERATION) NAME=VALUE..."
 #define OPERATOR_HELP "OP is sum, product, min, max, and, or, xor, all, any, fmin or fmax.\n"
 
 static const struct verb {
@@ -23,7 +24,7 @@ static const struct verb {
     verb_function *function;
     const char *summary, *notes, *examples;
 } verbs[] = {
-    {"run", "FILE.pp [ENTRY] | OPERATION, then NAME=VALUE...", 1, UINT_MAX, COMPUTES | TAKES(RANGE), verb_run,
+    {"run", ENTRY_OPERANDS, 1, UINT_MAX, COMPUTES | TAKES(RANGE), verb_run,
      "run a kernel, a graph or a standard operation",
      "ENTRY is the last one in the file by default. Results that have no -o are printed.\n" VALUE_HELP,
      "  ppctl run saxpy.pp a=2 x=x.npy y=y.npy -o y=sum.npy\n"
@@ -40,6 +41,11 @@ static const struct verb {
      "  seq 10 | ppctl scan sum -\n"
      "  ppctl scan sum counts.npy --exclusive -o offsets.npy\n"},
     {"check", "FILE.pp", 1, 1, 0, verb_check, "look for errors in a program"},
+    {"explain", ENTRY_OPERANDS, 1, UINT_MAX, READS | TAKES(TYPE) | TAKES(RANGE) | TAKES(DOT), verb_explain,
+     "run a job, and show what was fused, placed and moved",
+     "The job really runs, so it updates named arrays.\n",
+     "  ppctl explain stats.pp x=zeros:1000000\n"
+     "  ppctl explain stats.pp x=x.npy --dot | dot -Tsvg >stats.svg\n"},
     {"put", "NAME INPUT", 2, 2, READS | TAKES(MODE), verb_put,
      "keep an array in the daemon, for use as @NAME",
      "The array lasts until it is removed or the daemon stops.\n" VALUE_HELP,

@@ -3,14 +3,11 @@
 #include "client/ppctl/formats/number.h"
 #include "client/ppctl/listing.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
-
-static int64_t integer(json_object *object, const char *key) {
-    return json_object_get_int64(json_object_object_get(object, key));
-}
 
 static void print_note(const char *title, json_object *object, const char *key) {
     g_autofree char *text = member_text(object, key, SHOW_TEXT);
@@ -27,9 +24,9 @@ static void print_overview(json_object *status) {
                                             {0}};
     g_autofree char *version = member_text(status, "version", SHOW_TEXT);
     g_autofree char *uptime = member_text(status, "uptime_seconds", SHOW_SECONDS);
-    printf("ppd %s, pid %ld, up %s%s; connections: %ld, jobs: %ld\n", version, (long)integer(status, "pid"),
-           uptime, integer(status, "draining") ? ", draining" : "", (long)integer(status, "connections"),
-           (long)integer(status, "jobs"));
+    printf("ppd %s, pid %" PRId64 ", up %s%s; connections: %" PRId64 ", jobs: %" PRId64 "\n", version,
+           member_integer(status, "pid"), uptime, member_integer(status, "draining") ? ", draining" : "",
+           member_integer(status, "connections"), member_integer(status, "jobs"));
     print_note("No GPU", status, "no_gpu");
     putchar('\n');
     print_listing(json_object_object_get(status, "devices"), columns, SIZE_MAX);
@@ -39,8 +36,8 @@ static void print_user(json_object *user) {
     static const struct column columns[] = {
         {"RESOURCE", "name"}, {"USED", "used", SHOW_COUNT}, {"LIMIT", "limit", SHOW_COUNT}, {0}};
     g_autofree char *name = member_text(user, "uid", SHOW_USER);
-    printf("\nUser %s; jobs done: %ld, failed: %ld\n", name, (long)integer(user, "jobs_done"),
-           (long)integer(user, "jobs_failed"));
+    printf("\nUser %s; jobs done: %" PRId64 ", failed: %" PRId64 "\n", name,
+           member_integer(user, "jobs_done"), member_integer(user, "jobs_failed"));
     print_listing(json_object_object_get(user, "resources"), columns, SIZE_MAX);
 }
 
@@ -94,20 +91,22 @@ static void add_rates(json_object *clients, json_object *earlier) {
     g_autoptr(GHashTable) before = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < list_length(earlier); i++) {
         json_object *client = json_object_array_get_idx(earlier, i);
-        g_hash_table_insert(before, GSIZE_TO_POINTER(integer(client, "id")), client);
+        g_hash_table_insert(before, GSIZE_TO_POINTER(member_integer(client, "id")), client);
     }
     for (size_t i = 0; i < list_length(clients); i++) {
         json_object *client = json_object_array_get_idx(clients, i);
-        json_object *old = g_hash_table_lookup(before, GSIZE_TO_POINTER(integer(client, "id")));
+        json_object *old = g_hash_table_lookup(before, GSIZE_TO_POINTER(member_integer(client, "id")));
         json_object_object_add(
-            client, "rate", json_object_new_int64(integer(client, "jobs_done") - integer(old, "jobs_done")));
+            client, "rate",
+            json_object_new_int64(member_integer(client, "jobs_done") - member_integer(old, "jobs_done")));
     }
 }
 
 static int busiest_first(const void *first, const void *second) {
     json_object *a = *(json_object *const *)first, *b = *(json_object *const *)second;
-    int64_t more = integer(b, "rate") + integer(b, "jobs") - integer(a, "rate") - integer(a, "jobs");
-    more = more ?: integer(a, "id") - integer(b, "id");
+    int64_t more = member_integer(b, "rate") + member_integer(b, "jobs") - member_integer(a, "rate") -
+                   member_integer(a, "jobs");
+    more = more ?: member_integer(a, "id") - member_integer(b, "id");
     return (more > 0) - (more < 0);
 }
 

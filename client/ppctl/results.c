@@ -139,7 +139,7 @@ static FILE *text_stream(const struct invocation *invocation) {
     return stdout;
 }
 
-static int wait_for(const struct invocation *invocation, pp_job *job, struct error *error) {
+int results_await(const struct invocation *invocation, pp_job *job, bool aside, struct error *error) {
     gint64 start = g_get_monotonic_time();
     int status;
     do
@@ -150,13 +150,11 @@ static int wait_for(const struct invocation *invocation, pp_job *job, struct err
     error_from_client(error, status);
     const char *printed = "";
     pp_job_printed(job, &printed);
-    fputs(printed, command_option(invocation->command, OPTION_JSON) ? stderr : text_stream(invocation));
+    fputs(printed, aside ? stderr : text_stream(invocation));
     return status;
 }
 
 int results_deliver(struct invocation *invocation, pp_job *job, struct error *error) {
-    if (wait_for(invocation, job, error) < 0)
-        return error->code;
     FOR_EACH_ARGUMENT (argument, invocation)
         if (is_result(argument) && fetch(argument, job, error) < 0)
             return error->code;

@@ -1,5 +1,7 @@
 // The verbs that take a program or an operation.
 #include "client/ppctl/connection.h"
+#include "client/ppctl/control.h"
+#include "client/ppctl/explain.h"
 #include "client/ppctl/formats/number.h"
 #include "client/ppctl/invocation.h"
 
@@ -87,17 +89,41 @@ static int begin_entry(struct invocation *invocation, struct error *error) {
     return range ? set_range(invocation->call, range, error) : 0;
 }
 
-static int launch(struct invocation *invocation, struct error *error) {
-    pp_job *job;
-    if (arguments_bind(invocation, error) < 0 || results_prepare(invocation, error) < 0 ||
-        error_from_client(error, pp_call_launch(invocation->call, &job)) < 0)
+static int launch(struct invocation *invocation, pp_job **job, struct error *error) {
+    if (arguments_bind(invocation, error) < 0 || results_prepare(invocation, error) < 0)
+        return error->code;
+    return error_from_client(error, pp_call_launch(invocation->call, job));
+}
+
+static int run(struct invocation *invocation, struct error *error) {
+    pp_job *job = NULL;
+    bool json = command_option(invocation->command, OPTION_JSON);
+    if (launch(invocation, &job, error) < 0 || results_await(invocation, job, json, error) < 0)
         return error->code;
     return results_deliver(invocation, job, error);
 }
 
 int verb_run(const struct command *command, struct error *error) {
     SCOPED_INVOCATION invocation = {command};
-    return begin_entry(&invocation, error) ?: launch(&invocation, error);
+    return begin_entry(&invocation, error) ?: run(&invocation, error);
+}
+
+int verb_explain(const struct command *command, struct error *error) {
+    SCOPED_INVOCATION invocation = {command};
+    if (begin_entry(&invocation, error) < 0)
+        return error->code;
+    pp_call_set_explain(invocation.call, true);
+    pp_job *job = NULL;
+    const char *text;
+    if (launch(&invocation, &job, error) < 0 || results_await(&invocation, job, true, error) < 0 ||
+        error_from_client(error, pp_job_explanation(job, &text)) < 0)
+        return error->code;
+    g_autoptr(json_object) explanation = json_tokener_parse(text);
+    if (command_option(command, OPTION_JSON))
+        print_json(explanation);
+    else
+        (command_option(command, OPTION_DOT) ? explain_as_dot : explain_as_text)(explanation);
+    return 0;
 }
 
 static const char *find_operator(const char *name, struct error *error) {
@@ -125,7 +151,7 @@ static int run_with_operator(const struct command *command, const char *operatio
     if (connect_for(&invocation, error) < 0 || invocation_init(&invocation, error) < 0)
         return error->code;
     invocation.arguments[0].text = command_operand(command, 1);
-    return launch(&invocation, error);
+    return run(&invocation, error);
 }
 
 int verb_reduce(const struct command *command, struct error *error) {
