@@ -25,7 +25,7 @@ enum node_kind {
 
     NODE_SCALAR, // `type`, spelled with C's reserved words; NULL for void
     NODE_TYPE,   // text<list>
-    NODE_STRUCT, // struct { fields }; `text` is its name, if it has one
+    NODE_STRUCT, // struct { fields }
     NODE_ARRAY,  // the type `left`, with the dimensions `list`
 };
 

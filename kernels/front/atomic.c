@@ -1,30 +1,39 @@
 // The atomics family.
 #include "kernels/front/checker.h"
 
-// X(name, operator, arguments after the place). `inc` and `dec` have an operand of 1.
-#define UPDATES(X)                                                                            \
-    X(add, ADD, 1)                                                                            \
-    X(sub, SUB, 1)                                                                            \
-    X(mul, MUL, 1)                                                                            \
-    X(div, DIV, 1)                                                                            \
-    X(mod, MOD, 1)                                                                            \
-    X(min, MIN, 1) X(max, MAX, 1) X(and, AND, 1) X(or, OR, 1) X(xor, XOR, 1) X(nand, NAND, 1) \
-        X(lshift, SHL, 1) X(rshift, SHR, 1) X(inc, ADD, 0) X(dec, SUB, 0)
-
-#define THREE_FORMS(name, op, arguments)               \
-    {"atomic_fetch_" #name, OP_##op, arguments, true}, \
-        {"atomic_" #name "_fetch", OP_##op, arguments, false}, {"atomic_" #name, OP_##op, arguments, true},
+// clang-format off
+#define THREE_FORMS(name, op, arguments)                   \
+    {"atomic_fetch_" #name, OP_##op, arguments, true},     \
+    {"atomic_" #name "_fetch", OP_##op, arguments, false}, \
+    {"atomic_" #name, OP_##op, arguments, true}
+// clang-format on
 
 static const struct atomic {
     const char *name;
     enum op op;
-    int arguments;
+    int arguments; // after the place; an operator with none has an operand of 1
     bool gives_old;
-} atomics[] = {{"atomic_load", OP_NONE, 0, true},
-               {"atomic_store", OP_NONE, 1, true},
-               {"atomic_exchange", OP_NONE, 1, true},
-               {"atomic_compare_exchange", OP_NONE, 2, true},
-               UPDATES(THREE_FORMS)};
+} atomics[] = {
+    THREE_FORMS(add, ADD, 1),
+    THREE_FORMS(sub, SUB, 1),
+    THREE_FORMS(mul, MUL, 1),
+    THREE_FORMS(div, DIV, 1),
+    THREE_FORMS(mod, MOD, 1),
+    THREE_FORMS(min, MIN, 1),
+    THREE_FORMS(max, MAX, 1),
+    THREE_FORMS(and, AND, 1),
+    THREE_FORMS(or, OR, 1),
+    THREE_FORMS(xor, XOR, 1),
+    THREE_FORMS(nand, NAND, 1),
+    THREE_FORMS(lshift, SHL, 1),
+    THREE_FORMS(rshift, SHR, 1),
+    THREE_FORMS(inc, ADD, 0),
+    THREE_FORMS(dec, SUB, 0),
+    {"atomic_load", OP_NONE, 0, true},
+    {"atomic_store", OP_NONE, 1, true},
+    {"atomic_exchange", OP_NONE, 1, true},
+    {"atomic_compare_exchange", OP_NONE, 2, true},
+};
 
 void suggest_atomics(struct spelling *spelling) {
     for (size_t k = 0; k < G_N_ELEMENTS(atomics); k++)

@@ -77,7 +77,7 @@ static struct node *parse_struct(struct parser *p) {
     if (p->token->kind == TOKEN_NAME && !at_definition(p->token))
         return parse_name(p, NODE_TYPE, true);
     struct declaration tag = {SPACE_TYPE, .at = p->token->at, .type = node_new(p, NODE_STRUCT)};
-    tag.type->text = tag.name = p->token->kind == TOKEN_NAME ? p->token++->text : NULL;
+    tag.name = p->token->kind == TOKEN_NAME ? p->token++->text : NULL;
     scope_open(&p->words);
     if (tag.name)
         tag.generics = parse_generics(p);

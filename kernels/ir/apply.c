@@ -10,11 +10,10 @@
 
 // X(scalar, its type, the type of its parts, ...) for each scalar in a set of classes.
 #define EACH_CLASS_BOOL(X, ...) X(BOOL, b8, b8, __VA_ARGS__)
-#define EACH_CLASS_INTEGER(X, ...)                                                             \
-    X(I8, i8, i8, __VA_ARGS__)                                                                 \
-    X(I16, i16, i16, __VA_ARGS__) X(I32, i32, i32, __VA_ARGS__) X(I64, i64, i64, __VA_ARGS__)  \
-        X(U8, u8, u8, __VA_ARGS__) X(U16, u16, u16, __VA_ARGS__) X(U32, u32, u32, __VA_ARGS__) \
-            X(U64, u64, u64, __VA_ARGS__)
+#define EACH_OF_WIDTH(n, X, ...) X(I##n, i##n, i##n, __VA_ARGS__) X(U##n, u##n, u##n, __VA_ARGS__)
+#define EACH_NARROW(...) EACH_OF_WIDTH(8, __VA_ARGS__) EACH_OF_WIDTH(16, __VA_ARGS__)
+#define EACH_WIDE(...) EACH_OF_WIDTH(32, __VA_ARGS__) EACH_OF_WIDTH(64, __VA_ARGS__)
+#define EACH_CLASS_INTEGER(...) EACH_NARROW(__VA_ARGS__) EACH_WIDE(__VA_ARGS__)
 #define EACH_CLASS_HALF(X, ...) X(F16, f16, f16, __VA_ARGS__) X(BF16, bf16, bf16, __VA_ARGS__)
 #define EACH_CLASS_FLOAT(X, ...) X(F32, f32, f32, __VA_ARGS__) X(F64, f64, f64, __VA_ARGS__)
 #define EACH_CLASS_COMPLEX(X, ...) X(C64, c64, f32, __VA_ARGS__) X(C128, c128, f64, __VA_ARGS__)
@@ -23,6 +22,7 @@
 #define EACH_ON_NUMBERS(...) \
     EACH_CLASS_INTEGER(__VA_ARGS__) EACH_CLASS_FLOAT(__VA_ARGS__) EACH_CLASS_COMPLEX(__VA_ARGS__)
 #define EACH_ON_ALL(...) EACH_CLASS_BOOL(__VA_ARGS__) EACH_ON_NUMBERS(__VA_ARGS__)
+#define EACH_SCALAR(...) EACH_ON_ALL(__VA_ARGS__) EACH_CLASS_HALF(__VA_ARGS__)
 
 // A call of `f` for each signature.
 #define IN(T, k) LOAD(T, operands[k])
@@ -49,7 +49,7 @@ void apply_operator(enum op op, const struct type *type, void *result, const cha
 #define OPERATOR_ROW(id, name, ...) [OP_##id] = apply_##name,
     static void (*const table[OP_COUNT])(enum scalar, void *,
                                          const char *const *) = {OPERATORS(OPERATOR_ROW)};
-    b8 truths[MAX_OPERANDS];
+    b8 truths[MAX_OPERANDS]; // memory may hold any byte for true, but the functions take 1
     const char *normal[MAX_OPERANDS];
     if (type->class_ == CLASS_BOOL) {
         for (int k = 0; operators[op].signature[k + 1]; k++) {
@@ -65,11 +65,9 @@ void apply_operator(enum op op, const struct type *type, void *result, const cha
     case SCALAR_##scalar:                                            \
         STORE(To, result, convert_##To##_##From(LOAD(From, value))); \
         break;
-#define DEFINE_CONVERSION(To)                                                                      \
-    static void convert_to_##To(void *result, enum scalar from, const void *value) {               \
-        switch (from) {                                                                            \
-            EACH_ON_ALL(CONVERSION_CASE, To) EACH_CLASS_HALF(CONVERSION_CASE, To) default : break; \
-        }                                                                                          \
+#define DEFINE_CONVERSION(To)                                                        \
+    static void convert_to_##To(void *result, enum scalar from, const void *value) { \
+        switch (from) { EACH_SCALAR(CONVERSION_CASE, To) default : break; }          \
     }
 #define TARGETS(X) \
     X(b8) X(i8) X(i16) X(i32) X(i64) X(u8) X(u16) X(u32) X(u64) X(f16) X(bf16) X(f32) X(f64) X(c64) X(c128)
@@ -77,8 +75,8 @@ TARGETS(DEFINE_CONVERSION)
 
 void apply_conversion(const struct type *to, void *result, const struct type *from, const void *value) {
 #define CONVERSION_ROW(scalar, To, ...) [SCALAR_##scalar] = convert_to_##To,
-    static void (*const table[SCALAR_COUNT])(void *, enum scalar, const void *) = {
-        EACH_ON_ALL(CONVERSION_ROW, ) EACH_CLASS_HALF(CONVERSION_ROW, )};
+    static void (*const table[SCALAR_COUNT])(void *, enum scalar,
+                                             const void *) = {EACH_SCALAR(CONVERSION_ROW, )};
     table[to->scalar](result, from->scalar, value);
 }
 
