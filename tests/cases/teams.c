@@ -17,12 +17,12 @@ DEVICE_TEST(teams, softmax) {
         OK(KERNEL("softmax", ARG_ARRAY("x", x), ARG_ARRAY("y", y)));
         const float *in = contents(x), *out = contents(y);
         for (int row = 0; row < 9; row++, in += width, out += width) {
-            double sum = 0, worst = 0;
+            double sum = 0, error = 0;
             for (int64_t j = 0; j < width; j++)
                 sum += exp((double)in[j]);
             for (int64_t j = 0; j < width; j++)
-                worst += fabs(out[j] - exp((double)in[j]) / sum);
-            cr_assert_lt(worst, 1e-6);
+                error += fabs(out[j] - exp((double)in[j]) / sum);
+            cr_assert_lt(error, 1e-6);
         }
     }
 }
@@ -72,7 +72,8 @@ DEVICE_TEST(teams, dependent_local_scans) {
         pp_array *y = DIRTY(PP_I32, 5, width), *counts = DIRTY(PP_I32, 5);
         OK(KERNEL("pack_rows", ARG_ARRAY("y", y), ARG_ARRAY("counts", counts)));
         EXPECT_EACH(counts, int32_t, (width + 2) / 3);
-        EXPECT_EACH(y, int32_t, i % width * 3 < width ? i % width * 4 : -1);
+        if (width > 0)
+            EXPECT_EACH(y, int32_t, i % width * 3 < width ? i % width * 4 : -1);
     }
 }
 

@@ -31,7 +31,7 @@ static pp_array *operand_array(enum precision precision, const int64_t shape[2],
 static void expect_same_bits(const struct math_function *functions, int rows, enum precision precision) {
     const int count = test_count(20001);
     const int64_t shape[] = {rows, count};
-    g_autofree double *x = g_new(double, (size_t)rows *count), *y = g_new(double, (size_t)rows *count);
+    g_autofree double *x = g_new0(double, (size_t)rows *count), *y = g_new0(double, (size_t)rows *count);
     for (int row = 0; row < rows; row++) {
         g_autoptr(GArray) samples = math_samples(&functions[row], precision, count);
         for (int i = 0; i < count; i++) {

@@ -56,8 +56,8 @@ static const struct node *random_term(struct generator *g, const struct reducer 
 const struct node *random_join(struct generator *g, const struct result *result) {
     const struct reducer *reducer = &result->reducer;
     struct value_type type = widened(reducer->type);
-    const struct node *lanes[MOST_LANES];
-    for (int k = 0; k < type.lanes; k++)
+    const struct node *lanes[MOST_LANES] = {random_term(g, reducer, 0)};
+    for (int k = 1; k < type.lanes; k++)
         lanes[k] = random_term(g, reducer, k);
     const struct node *value = type.lanes > 1 ? compose(g, type, lanes) : cast(g, lanes[0], type);
 
