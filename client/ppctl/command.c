@@ -60,6 +60,9 @@ int command_parse(struct command *command, int argc, char **argv, struct error *
     }
     while (optind < argc) // after "--"
         g_ptr_array_add(command->words, argv[optind++]);
+    const char *mark = command_option(command, OPTION_DECIMAL_MARK);
+    if (mark && strcmp(mark, ".") != 0 && strcmp(mark, ",") != 0)
+        return error_set(error, PPCTL_EUSAGE, "--decimal-mark takes . or ,");
     return read_device(command, error);
 }
 
@@ -80,7 +83,8 @@ const char *command_option(const struct command *command, enum option_id option)
 
 struct wanted command_wanted(const struct command *command, const char *name, pp_client *client) {
     return (struct wanted){name, .rank = ANY_RANK, .raw = command_option(command, OPTION_RAW),
-                           .decimal_comma = command_option(command, OPTION_DECIMAL_COMMA), .client = client};
+                           .decimal_mark = *(command_option(command, OPTION_DECIMAL_MARK) ?: ""),
+                           .client = client};
 }
 
 void command_acknowledge(const struct command *command) {

@@ -15,7 +15,7 @@
     X(TYPE, "type", "[NAME=]T", "the type of a result, such as i64, f32 or float3")                        \
     X(INPUT_TYPE, "input-type", "[NAME=]T", "the type of raw bytes, and of input that nothing else types") \
     X(RAW, "raw", NULL, "read pipes, and files of no known extension, as raw bytes")                       \
-    X(DECIMAL_COMMA, "decimal-comma", NULL, "read 1,5 in a text file as one and a half")                   \
+    X(DECIMAL_MARK, "decimal-mark", ".|,", "what starts a fraction, in a text file that leaves doubt")     \
     X(EXCLUSIVE, "exclusive", NULL, "leave each element out of its own running value")                     \
     X(DOT, "dot", NULL, "write a drawing, for Graphviz")                                                   \
     X(MODE, "mode", "OCTAL", "who may read and write the array, as for chmod; 600 by default")             \

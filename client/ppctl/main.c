@@ -8,7 +8,7 @@
 
 #define TAKES(id) (1U << OPTION_##id)
 #define EVERYWHERE (TAKES(SOCKET) | TAKES(ON) | TAKES(JSON) | TAKES(HELP) | TAKES(VERSION))
-#define READS (TAKES(INPUT_TYPE) | TAKES(RAW) | TAKES(DECIMAL_COMMA))
+#define READS (TAKES(INPUT_TYPE) | TAKES(RAW) | TAKES(DECIMAL_MARK))
 #define COMPUTES (READS | TAKES(TYPE) | TAKES(OUTPUT))
 
 #define VALUE_HELP                                                                                         \

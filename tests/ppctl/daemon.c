@@ -62,9 +62,18 @@ Test(private_daemon, serves_jobs_and_ends_with_ppctl, .timeout = 120) {
     REFUSES("PPD_SOCKET=none.sock ppctl reduce sum [1]", "none.sock");
     write_file("spin.pp", ENDLESS);
     PRINTS(
-        NO_DAEMON "ppctl run spin.pp x=[0] --on cpu & " UNTIL("read -r d _ </proc/$!/task/$!/children; test "
-                                                              "\"$d\"") "sleep 0.5; kill -KILL $!; " UNTIL(
-            "! grep -qs 'State:.[RSD]' /proc/$d/status") "grep -qs 'State:.[RSD]' /proc/$d/status || echo "
-                                                         "ended",
+        NO_DAEMON "ppctl run spin.pp x=[0] --on cpu & " UNTIL(
+            "read -r d _ </proc/$!/task/$!/children; test "
+            "\"$d\"") "sleep 0.5; kill -KILL $!; " UNTIL("! grep -qs 'State:.[RSD]' /proc/$d/status") "grep "
+                                                                                                      "-qs "
+                                                                                                      "'State"
+                                                                                                      ":.["
+                                                                                                      "RSD]' "
+                                                                                                      "/proc/"
+                                                                                                      "$d/"
+                                                                                                      "status"
+                                                                                                      " || "
+                                                                                                      "echo "
+                                                                                                      "ended",
         "ended");
 }

@@ -68,6 +68,7 @@ CPU_TEST(tables, in_ordinary_forms) {
     READS(files[0], ":v,id", "f64 [[1.5, 1.0], [-2.0, 2.0]]");
     PRINTS("iconv -t UTF-16 t.csv | show -:v", "f64 [1.5, -2.0]");
     READS("unit price\n1\n2  # euros\n", "", "i64 [1, 2]");
+    READS("Report\n\nprice\n1\n\u22122\n", "", "i64 [1, -2]");
     READS("1 2 3\n", "", "i64 [1, 2, 3]");
     READS("1.0 2\n3 4.5D+01\n", "", "f64 [[1.0, 2.0], [3.0, 45.0]]");
     READS("1.000000000000000000e+02\n", " --input-type i8", "i8 [100]");
@@ -78,13 +79,18 @@ CPU_TEST(tables, in_ordinary_forms) {
 }
 
 CPU_TEST(tables, that_are_ambiguous) {
-    REJECTS("id,v\n1,2\n", "", "has 2 columns ('id, v'): pick one, as in 't.csv:v'");
+    REJECTS("id,v\n1,2\n", "", "has 2 columns, 'id, v': pick one, as in 'FILE:id'");
     REJECTS("v,v\n1,2\n", ":v", "names several columns");
     REJECTS("1,5\n2,25\n", "", "could be two columns, or one with decimal commas");
-    READS("1,5\n2,25\n", " --decimal-comma", "f64 [1.5, 2.25]");
+    READS("1,5\n2,25\n", " --decimal-mark ,", "f64 [1.5, 2.25]");
     READS("1,5\n2,25\n", ":1,2", "i64 [[1, 5], [2, 25]]");
-    REJECTS("id,v\n1,\"1,234\"\n", ":v", "line 2: the comma in a number could mark decimals or thousands");
-    REJECTS("id;v\n1;1.234\n2;1,5\n", ":v", "line 2 has a point and one on line 3 a comma");
+    REJECTS("id,v\n1,\"1,234\"\n", ":v", "line 2: ',' in a number could mark fractions or thousands");
+    REJECTS("id;v\n1;1.234\n2;1,5\n", ":v", "line 3: column 2: '1,5' mixes points and commas");
+    REJECTS("id;v\n1;2.000\n2;30\n", ":v", "'.' in a number could mark fractions or thousands");
+    READS("id;v\n1;2.000\n2;30\n", ":v --decimal-mark .", "f64 [2.0, 30.0]");
+    REJECTS("id,v\na,1\nb,2\nTotal,3\n", ":v", "line 4: the last row is a total");
+    REJECTS("1\n(2)\n", "", "line 2: '(2)' is not a number");
+    REJECTS("v\n1\n\"\"\n3\n", "", "line 3: the cell is empty");
 }
 
 CPU_TEST(tables, that_are_broken) {

@@ -100,6 +100,8 @@ static bool parse_complex(const char *text, const struct type *type, void *value
         memcpy(imaginary, real, part->size);
         memset(real, 0, part->size);
         end++;
+    } else if (enclosed) { // to an accountant, (5) is negative
+        return false;
     }
     return end && strcmp(end, enclosed ? ")" : "") == 0;
 }

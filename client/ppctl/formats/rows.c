@@ -128,10 +128,13 @@ int rows_next(struct rows *rows, bool comments, struct error *error) {
             line = g_strdelimit(start + 1, "\"", ' ');
         else
             drop_remark(line);
+        bool missing = strcmp(line, "\"\"") == 0; // how a table of one column writes an empty cell
         feed(rows, line);
         if (!rows->comment && finish_row(rows, error) < 0)
             return error->code;
         index_cells(rows);
+
+        rows->count += missing;
         if (rows->count > 0)
             return 1;
     }

@@ -14,15 +14,20 @@ struct table {
     const struct wanted *wanted;
     struct rows rows;
     struct cells cells;
-    char **header;  // NULL if there is none
-    GArray *picked; // of size_t: the columns that are read, in order
-    bool chosen;    // by the user, or by the fields of a struct
-    size_t width;   // of the header, or of the first row, with empty cells at the end
-    int64_t count;  // of rows read
+    char **header;      // NULL if there is none
+    GArray *picked;     // of size_t: the columns that are read, in order
+    bool chosen;        // by the user, or by the fields of a struct
+    size_t width;       // of the header, or of the first row, with empty cells at the end
+    size_t first_count; // of cells in the first row of data, without those
+    int64_t count;      // of rows read
 
-    // Evidence on what a comma in a number means: the first line with each kind of number.
-    int64_t point_line, comma_line, decimal_comma_line;
-    bool digit_pairs; // every row so far looks like 12,5
+    // What the rows so far say of the decimal mark.
+    int64_t mark_line; // of the first number with a point or a comma
+    char mark;
+    bool settled;     // by a number in which the mark cannot be for thousands
+    bool digit_pairs; // every row looks like 12,5
+
+    int64_t total_line; // of the row just read, if it is labelled as a total
     struct error *error;
 };
 
@@ -136,24 +141,53 @@ static bool pick_positions(struct table *table, const char *columns) {
     return table->picked->len > 0;
 }
 
+// Whether the row's first word is a name, and no cell is a number.
+static bool is_heading(const struct rows *rows) {
+    size_t first = 0;
+    while (first < rows->count && !*rows_cell(rows, first))
+        first++;
+    return is_name(rows_cell(rows, first)) && !has_number(rows);
+}
+
+// A title is a heading with a blank line below it, and then another heading or a wider row.
+static int skip_headings(struct table *table) {
+    struct rows *rows = &table->rows;
+    int64_t heading_line = -1;
+    size_t heading_count = 0;
+    int status;
+    while ((status = rows_next(rows, false, table->error)) > 0) {
+        bool apart = rows->source->line > heading_line + 1;
+        if (apart && heading_count == 1 && rows->count > 1)
+            g_clear_pointer(&table->header, g_strfreev);
+        if (!apart || !is_heading(rows))
+            break;
+        keep_header(table);
+        heading_line = rows->source->line;
+        heading_count = rows->count;
+    }
+    if (status > 0 && !table->header)
+        table->width = rows->cells->len - 1;
+    return status;
+}
+
 static int begin_by_position(struct table *table, const char *columns) {
     struct rows *rows = &table->rows;
-    int status = rows_next(rows, false, table->error);
+    int status = skip_headings(table);
     if (status <= 0)
         return status;
-    table->width = rows->cells->len - 1;
-    bool named = !has_number(rows) && rows->count > 1;
+    char **first = table->header ?: (char **)rows->cells->pdata;
+    bool named = false; // a header with numbers in it
     for (size_t i = 0; i < table->picked->len; i++) {
         size_t *column = &g_array_index(table->picked, size_t, i);
         if (*column < table->width)
-            named |= is_name(rows_cell(rows, *column));
-        else if (find_name((char **)rows->cells->pdata, columns, column) == 1) // such as a year
+            named |= is_name(first[*column]);
+        else if (find_name(first, columns, column) == 1) // such as a year
             named = true;
         else
             return error_set(table->error, PP_EINVAL, "there is no column %zu: positions run from 1 to %zu",
                              *column + 1, table->width);
     }
-    if (!named)
+    if (table->header || !named)
         return 1;
     keep_header(table);
     return rows_next(rows, false, table->error);
@@ -168,30 +202,25 @@ static int pick_fields(struct table *table) {
     return pick_names(table, names);
 }
 
+// Columns without a name at the end of the header are left by trailing delimiters.
+static size_t named_width(const struct table *table) {
+    size_t width = table->width;
+    while (width > 0 && !*table->header[width - 1])
+        width--;
+    return width;
+}
+
 static int begin_with_all(struct table *table) {
-    struct rows *rows = &table->rows;
-    int status = rows_next(rows, false, table->error);
+    int status = skip_headings(table);
+    if (status == 0 && table->header)
+        return error_about(table->error, table->header[0], "is not a number, and no numbers follow it");
     if (status <= 0)
         return status;
-    table->width = rows->cells->len - 1;
-    size_t first = 0;
-    while (!*rows_cell(rows, first))
-        first++;
-    if (is_name(rows_cell(rows, first)) && !has_number(rows))
-        keep_header(table);
-    if (table->header && table->cells.type->kind == TYPE_STRUCT) {
-        if (pick_fields(table) < 0)
-            return table->error->code;
-    } else {
-        for (size_t column = 0; column < rows->count; column++)
-            g_array_append_val(table->picked, column);
-    }
-    if (!table->header)
-        return 1;
-    status = rows_next(rows, false, table->error);
-    return status
-               ?: error_about(table->error, table->header[first],
-                              "is not a number, and no numbers follow it");
+    if (table->header && table->cells.type->kind == TYPE_STRUCT)
+        return pick_fields(table) ?: 1;
+    for (size_t column = 0; column < (table->header ? named_width(table) : table->rows.count); column++)
+        g_array_append_val(table->picked, column);
+    return 1;
 }
 
 // The rows
@@ -200,56 +229,84 @@ static bool is_digits(const char *text) {
     return *text && !text[strspn(text, G_CSET_DIGITS)];
 }
 
-// As in 1,234 or 12,345, where the comma could also mark thousands.
-static bool may_be_thousands(const char *cell, const char *comma) {
+// As in 1,234 or 12.345.
+static bool may_mark_thousands(const char *cell, const char *mark) {
     cell += *cell == '-' || *cell == '+';
-    return *cell != '0' && comma > cell && comma - cell <= 3 && strlen(comma + 1) == 3 &&
-           is_digits(comma + 1);
+    return *cell != '0' && mark > cell && mark - cell <= 3 && strlen(mark + 1) == 3 && is_digits(mark + 1);
+}
+
+// Turns a decimal comma into a point, and sees that the file keeps to one mark.
+static int read_mark(struct table *table, char *cell, char *mark) {
+    char found = *mark;
+    if (!table->mark_line) {
+        table->mark_line = table->rows.source->line;
+        table->mark = table->mark ?: found;
+    }
+    if (found == ',') {
+        *mark = '.';
+        if (!number_type(cell))
+            *mark = found;
+    }
+    if (found != table->mark && number_type(cell)) {
+        *mark = found;
+        return error_about(table->error, cell,
+                           table->wanted->decimal_mark
+                               ? "does not have the mark that --decimal-mark gives"
+                               : "mixes points and commas with the numbers before it");
+    }
+    table->settled = table->settled || !may_mark_thousands(cell, mark);
+    return 0;
 }
 
 static int add_cell(struct table *table, char *cell) {
-    int64_t line = table->rows.source->line;
-    char *comma = strchr(cell, ',');
+    static const char minus_sign[] = "\u2212";
     if (!*cell)
         return error_set(table->error, PP_EINVAL, "the cell is empty: fill it in, with nan if need be");
-    if (comma && (strchr(cell, '.') || strchr(comma + 1, ',')))
-        return error_about(table->error, cell, "is not a number: save it without thousands separators");
-    if (comma) {
-        table->comma_line = table->comma_line ?: line;
-        if (!table->decimal_comma_line && !may_be_thousands(cell, comma))
-            table->decimal_comma_line = line;
-        *comma = '.';
-        if (!number_type(cell))
-            *comma = ',';
-    } else if (!table->point_line && strchr(cell, '.')) {
-        table->point_line = line;
+    if (strncmp(cell, minus_sign, strlen(minus_sign)) == 0) {
+        cell += strlen(minus_sign) - 1;
+        *cell = '-';
     }
-    if (cells_add(&table->cells, cell, table->error) < 0)
+    char *mark = strpbrk(cell, ".,");
+    if (mark && strchr(cell, ',') && strpbrk(mark + 1, ".,"))
+        return error_about(table->error, cell, "is not a number: save it without thousands separators");
+    if (mark && read_mark(table, cell, mark) < 0)
         return table->error->code;
-    if (table->point_line && table->wanted->decimal_comma)
-        return error_about(table->error, cell,
-                           "has a point, but --decimal-comma says that numbers have commas");
-    if (table->point_line && table->comma_line)
-        return error_set(table->error, PP_EINVAL,
-                         "a number on line %" PRId64 " has a point and one on line %" PRId64
-                         " a comma: save them without thousands separators",
-                         table->point_line, table->comma_line);
-    return 0;
+    return cells_add(&table->cells, cell, table->error);
+}
+
+static bool is_total(const struct rows *rows) {
+    static const char *const labels[] = {"total", "totals", "total:", "grand total", "sum"};
+    const char *label = *rows_cell(rows, 0) ? rows_cell(rows, 0) : rows_cell(rows, 1);
+    for (size_t i = 0; g_ascii_isalpha(*label) && i < G_N_ELEMENTS(labels); i++)
+        if (g_ascii_strcasecmp(label, labels[i]) == 0)
+            return true;
+    return false;
+}
+
+// Cells that are missing or added shift the others, unless they are empty ones at the end.
+static int check_width(struct table *table) {
+    const struct rows *rows = &table->rows;
+    size_t width = rows->cells->len - 1;
+    size_t least = table->header   ? named_width(table)
+                   : table->chosen ? table->first_count
+                                   : table->picked->len;
+    size_t most = table->chosen ? table->width : table->picked->len;
+    if (width >= least && rows->count <= most)
+        return 0;
+    bool more = width >= least;
+    return error_set(
+        table->error, PP_EINVAL, "the row has %zu cell%s, but the %s has %zu%s", more ? rows->count : width,
+        width == 1 ? "" : "s", table->header ? "header" : "first row", more ? most : least,
+        more && rows->delimiter == ',' ? "; if commas start fractions, add --decimal-mark ," : "");
 }
 
 static int add_row(struct table *table) {
     struct rows *rows = &table->rows;
-    size_t width = rows->cells->len - 1;
-    // Cells that are missing or added shift the others, unless they are empty ones at the end.
-    size_t least = table->header ? table->width : table->picked->len;
-    while (table->header && least > 0 && !*table->header[least - 1])
-        least--;
-    if (rows->count > (table->chosen ? table->width : table->picked->len) || width < least)
-        return error_set(table->error, PP_EINVAL, "the row has %zu cell%s, but the %s has %zu%s", width,
-                         width == 1 ? "" : "s", table->header ? "header" : "first row", table->width,
-                         rows->delimiter == ',' && width > table->width
-                             ? "; if its commas are decimal marks, add --decimal-comma"
-                             : "");
+    if (table->count == 0)
+        table->first_count = rows->count;
+    if (check_width(table) < 0)
+        return table->error->code;
+    table->total_line = table->count > 0 && is_total(rows) ? rows->source->line : 0;
     table->digit_pairs &= rows->count == 2 && is_digits(rows_cell(rows, 1));
     for (size_t i = 0; i < table->picked->len; i++) {
         size_t column = g_array_index(table->picked, size_t, i);
@@ -264,16 +321,16 @@ static int add_row(struct table *table) {
 // The whole
 
 static int ask_for_column(struct table *table) {
-    g_autofree char *example =
-        table->header ? g_strdup(table->header[table->picked->len - 1]) : g_strdup("1");
-    g_autofree char *all = table->header ? g_strjoinv(", ", table->header) : NULL;
-    g_autofree char *names = all ? quoted(all) : NULL;
-    const char *file =
-        strcmp(table->rows.source->name, "standard input") == 0 ? "-" : table->rows.source->name;
-    g_autofree char *choice = g_strconcat(":", example, NULL);
-    g_autofree char *shown = quoted(choice);
-    return error_set(table->error, PP_EINVAL, "has %u columns%s%s%s: pick one, as in '%s%s",
-                     table->picked->len, names ? " (" : "", names ?: "", names ? ")" : "", file, shown + 1);
+    size_t example = 0;
+    while (table->header && example + 1 < table->picked->len &&
+           !number_type(rows_cell(&table->rows, example)))
+        example++;
+    g_autofree char *choice = g_strconcat("FILE:", table->header ? table->header[example] : "1", NULL);
+    g_autofree char *all = table->header ? g_strjoinv(", ", table->header) : g_strdup("");
+    g_autofree char *names = quoted(all), *shown = quoted(choice);
+    table->rows.source->line = 0;
+    return error_set(table->error, PP_EINVAL, "has %u columns%s%s: pick one, as in %s", table->picked->len,
+                     table->header ? ", " : "", table->header ? names : "", shown);
 }
 
 // Whether each row has several numbers where the parameter may want one.
@@ -285,21 +342,24 @@ static bool has_spare_columns(const struct table *table) {
 
 static int check_ambiguity(struct table *table) {
     struct source *source = table->rows.source;
-    source->line = 0;
-    if (table->comma_line && !table->decimal_comma_line && !table->wanted->decimal_comma) {
-        source->line = table->comma_line;
+    if ((source->line = table->total_line))
+        return error_set(table->error, PP_EINVAL, "the last row is a total: delete it, or start it with #");
+    // Semicolons come from where points mark thousands.
+    bool doubtful = table->mark == ',' || (table->mark == '.' && table->rows.delimiter == ';');
+    if (doubtful && !table->settled) {
+        source->line = table->mark_line;
         return error_set(
             table->error, PP_EINVAL,
-            "the comma in a number could mark decimals or thousands: add --decimal-comma, or save "
-            "the file without thousands separators");
+            "'%c' in a number could mark fractions or thousands: add --decimal-mark %c or save the "
+            "file without thousands separators",
+            table->mark, table->mark);
     }
     if (!has_spare_columns(table) || table->count == 1)
         return 0;
-    if (table->digit_pairs && table->rows.delimiter == ',' && !table->point_line)
-        return error_set(
-            table->error, PP_EINVAL,
-            "could be two columns, or one with decimal commas: pick columns, as in FILE:1 or FILE:1,2, "
-            "or add --decimal-comma");
+    if (table->digit_pairs && table->rows.delimiter == ',' && !table->mark)
+        return error_set(table->error, PP_EINVAL,
+                         "could be two columns, or one with decimal commas: pick one, as in FILE:1, or add "
+                         "--decimal-mark . or ,");
     return table->wanted->rank == 1 ? ask_for_column(table) : 0;
 }
 
@@ -308,10 +368,8 @@ static int read_table(struct table *table, const char *columns, struct tensor *t
     int status = !columns                         ? begin_with_all(table)
                  : pick_positions(table, columns) ? begin_by_position(table, columns)
                                                   : begin_by_name(table, columns);
-    if (status > 0 && has_spare_columns(table) && table->header) {
-        table->rows.source->line = 0;
+    if (status > 0 && has_spare_columns(table) && table->header)
         return ask_for_column(table);
-    }
     for (; status > 0; status = rows_next(&table->rows, false, table->error))
         if (add_row(table) < 0)
             return table->error->code;
@@ -328,8 +386,13 @@ static int read_table(struct table *table, const char *columns, struct tensor *t
 int table_read(struct source *source, const char *columns, const struct wanted *wanted, struct tensor *tensor,
                struct error *error) {
     g_autoptr(GArray) picked = g_array_new(false, false, sizeof(size_t));
-    struct table table = {wanted, .picked = picked, .digit_pairs = true, .error = error};
-    rows_init(&table.rows, source, wanted->decimal_comma);
+    struct table table = {wanted,
+                          .picked = picked,
+                          .mark = wanted->decimal_mark,
+                          .settled = wanted->decimal_mark,
+                          .digit_pairs = true,
+                          .error = error};
+    rows_init(&table.rows, source, wanted->decimal_mark == ',');
     cells_init(&table.cells, wanted);
     int status = read_table(&table, columns, tensor);
     g_strfreev(table.header);

@@ -27,7 +27,8 @@ struct wanted {
     bool written;                  // the job updates it
     const struct type *input_type; // --input-type: what raw bytes hold, and the type where `type` is NULL
     const struct type *hint;       // the type of text where both are NULL
-    bool raw, decimal_comma;       // the options of those names
+    bool raw;                      // --raw
+    char decimal_mark;             // --decimal-mark: '.' or ',', or 0 for the file to tell
     pp_client *client;             // where binary data goes; NULL for the heap
 };
 
