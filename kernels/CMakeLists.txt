@@ -11,4 +11,4 @@ set_source_files_properties(embedded.c PROPERTIES
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(kernels STATIC ${sources})
-target_link_libraries(kernels PUBLIC proto PkgConfig::GLIB)
+target_link_libraries(kernels PUBLIC proto PkgConfig::GLIB m)

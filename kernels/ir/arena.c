@@ -7,7 +7,7 @@
 #ifdef __SANITIZE_ADDRESS__
 enum { BLOCK_SIZE = 0 }; // an allocation for each object, so that overruns show
 #else
-enum { BLOCK_SIZE = 16384 };
+enum { BLOCK_SIZE = 65536 };
 #endif
 
 void *arena_alloc(struct arena *arena, size_t size) {
@@ -15,7 +15,7 @@ void *arena_alloc(struct arena *arena, size_t size) {
     if (!arena->blocks)
         arena->blocks = g_ptr_array_new_with_free_func(g_free);
     if (room >= (size_t)(arena->end - arena->next)) {
-        size_t block_size = MAX(room, BLOCK_SIZE + 1);
+        size_t block_size = MAX(room + 1, MIN(arena->used + 1024, BLOCK_SIZE));
         arena->next = g_malloc0(block_size);
         arena->end = arena->next + block_size;
         g_ptr_array_add(arena->blocks, arena->next);

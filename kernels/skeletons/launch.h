@@ -8,6 +8,8 @@ enum {
     MOST_TEAM_THREADS = 512,
     BINS_A_PIECE = 1 << 14, // on the CPU, where array results are opened and closed
     LOCK_COUNT = 1024,
+    UNWATCHED_BLOCKS = 1 << 18, // later blocks of a GPU scan look at the stop flag before they start
+    PARALLEL_BITS = 36, // a parallel for has at most 2 to this power turns
 };
 
 // In the device's memory, one for each launch in flight. The counters start at zero, and a step that runs to

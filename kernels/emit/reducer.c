@@ -1,0 +1,189 @@
+// Results. Each is joined as a *state*, which is its accumulator or something quicker that stands for it.
+#include "kernels/emit/emitter.h"
+
+static const struct type *lane_of(const struct type *type) {
+    return type->kind == TYPE_VECTOR ? type->element : type;
+}
+
+static const struct type *with_lanes(struct emitter *e, const struct type *type, const struct type *lane) {
+    if (type->kind != TYPE_VECTOR)
+        return lane;
+    struct type *vector = ARENA_NEW(&e->arena, struct type, TYPE_VECTOR, .element = lane, .count = type->count);
+    type_lay_out(vector, NULL);
+    return vector;
+}
+
+static unsigned classes_in(const struct type *type) {
+    unsigned classes = type->element ? classes_in(type->element) : type->class_;
+    for (size_t k = 0; type->kind == TYPE_STRUCT && k < type->count; k++)
+        classes |= classes_in(type->fields[k].type);
+    return classes;
+}
+
+// Float extremes become integer keys (see skeletons/context.h), and logic is done on bools.
+static void choose_state(struct emitter *e, struct accumulation *accumulation) {
+    const struct reducer *reducer = accumulation->reducer;
+    const struct type *type = reducer->accumulator, *lane = lane_of(type);
+    enum op op = reducer->op;
+    bool least = op == OP_MIN || op == OP_FMIN, extreme = least || op == OP_MAX || op == OP_FMAX;
+    bool logic = op == OP_BOTH || op == OP_EITHER;
+    accumulation->state = type;
+    accumulation->op = op;
+    accumulation->exact = op && (extreme || logic || !(classes_in(type) & ~ON_BITS));
+    accumulation->sums = op == OP_ADD && !reducer->init && !(classes_in(type) & (ON_BITS | CLASS_HALF));
+    if (extreme && lane->class_ == CLASS_FLOAT) {
+        accumulation->state = with_lanes(e, type, lane->size == 4 ? SCALAR_TYPE(I32) : SCALAR_TYPE(I64));
+        accumulation->op = least ? OP_MIN : OP_MAX;
+    } else if (logic && lane->kind == TYPE_SCALAR) {
+        accumulation->state = with_lanes(e, type, SCALAR_TYPE(BOOL));
+        accumulation->op = op == OP_BOTH ? OP_AND : OP_OR;
+    }
+}
+
+struct translation {
+    const struct accumulation *accumulation;
+    const char *to, *from;
+    bool to_state;
+};
+
+static void translate_leaf(struct emitter *e, const struct type *type, const char *path, void *data) {
+    const struct translation *translation = data;
+    const char *to = text(e, "%s%s", translation->to, path), *from = text(e, "%s%s", translation->from, path);
+    const struct type *state = lane_of(translation->accumulation->state);
+    enum op op = translation->accumulation->reducer->op;
+    if (state->class_ == CLASS_BOOL)
+        convert_into(e, translation->to_state ? state : type, to, translation->to_state ? type : state, from);
+    else if (translation->to_state)
+        line(e, "%s = key_of_%s(%s, %d);", to, type->name, from, op == OP_MAX || op == OP_FMIN);
+    else
+        line(e, "%s = %s_of_key(%s);", to, type->name, from);
+}
+
+// From an accumulator to a state, or back. Gives a place.
+static const char *translate(struct emitter *e, const struct accumulation *accumulation, const char *from,
+                             bool to_state) {
+    const struct type *accumulator = accumulation->reducer->accumulator;
+    if (accumulation->state == accumulator)
+        return accumulator->kind == TYPE_SCALAR ? hold(e, accumulator, from) : from;
+    const char *to = new_place(e, to_state ? accumulation->state : accumulator);
+    each_leaf(e, accumulator, &(struct leaves){translate_leaf, &(struct translation){accumulation, to, from, to_state}});
+    return to;
+}
+
+static void define_init(struct emitter *e, const struct accumulation *accumulation) {
+    const struct reducer *reducer = accumulation->reducer;
+    line(e, "INLINE void %s_init(struct context *c, %s *out) {", accumulation->name, type_name(e, accumulation->state));
+    if (reducer->init) {
+        assign(e, accumulation->state, "*out", emit_call(e, reducer->init, NULL));
+    } else if (!reducer->op || reducer->op == OP_ADD) {
+        line(e, "CLEAR(*out);");
+    } else {
+        void *identity = arena_alloc(&e->arena, reducer->accumulator->size);
+        operator_identity(reducer->op, reducer->accumulator, identity);
+        assign(e, accumulation->state, "*out", translate(e, accumulation, constant(e, reducer->accumulator, identity), true));
+    }
+    line(e, "}");
+}
+
+// `out` may be either operand.
+static void define_join(struct emitter *e, const struct accumulation *accumulation) {
+    const char *state = type_name(e, accumulation->state), *operands[] = {"(*x)", "(*y)"};
+    line(e, "INLINE void %s_join(struct context *c, %s *out, const %s *x, const %s *y) {", accumulation->name, state,
+         state, state);
+    if (accumulation->op)
+        operate_into(e, accumulation->op, accumulation->state, "(*out)", operands, NULL);
+    else
+        assign(e, accumulation->state, "*out", emit_call(e, accumulation->reducer->join, operands));
+    line(e, "}");
+}
+
+static void copy_leaf(struct emitter *e, const struct type *type, const char *path, void *value) {
+    line(e, type->class_ == CLASS_BOOL ? "(*out)%s = %s%s != 0;" : "(*out)%s = %s%s;", path, (char *)value, path);
+}
+
+// Field by field, as a state's padding may hold anything.
+static void define_finish(struct emitter *e, const struct accumulation *accumulation) {
+    const struct reducer *reducer = accumulation->reducer;
+    line(e, "INLINE void %s_finish(struct context *c, %s *out, const %s *state) {", accumulation->name,
+         type_name(e, accumulation->type), type_name(e, accumulation->state));
+    const char *value = translate(e, accumulation, "(*state)", false);
+    if (reducer->final)
+        value = emit_call(e, reducer->final, &value);
+    if (accumulation->type->kind == TYPE_SCALAR || accumulation->type->kind == TYPE_VECTOR) {
+        convert_into(e, accumulation->type, "(*out)", reducer->accumulator, value);
+    } else {
+        line(e, "CLEAR(*out);");
+        each_leaf(e, accumulation->type, &(struct leaves){copy_leaf, (void *)value});
+    }
+    line(e, "}");
+}
+
+const struct accumulation *accumulation_of(struct emitter *e, const struct variable *result) {
+    const char *key = text(e, "reducer %p", (const void *)result);
+    struct accumulation *accumulation = g_hash_table_lookup(e->defined, key);
+    if (accumulation)
+        return accumulation;
+    accumulation = ARENA_NEW(&e->arena, struct accumulation, new_name(e, "r"), result->reducer, result->type);
+    g_hash_table_insert(e->defined, (void *)key, accumulation);
+    choose_state(e, accumulation);
+
+    struct routine routine;
+    routine_begin(e, &routine, NULL);
+    define_init(e, accumulation);
+    define_join(e, accumulation);
+    define_finish(e, accumulation);
+    routine_end(e);
+    if (result->rank)
+        emit_merge(e, accumulation);
+    return accumulation;
+}
+
+static void join_to(struct emitter *e, const struct accumulation *accumulation, const char *place, const char *state) {
+    line(e, "%s_join(c, &%s, &%s, &%s);", accumulation->name, place, place, state);
+}
+
+static void join_to_bin(struct emitter *e, const struct accumulation *accumulation, int slot, const char *offset,
+                        const char *state) {
+    const char *bin = text(e, "STATES(%s, s%d, %s)[%s]", "c->bins", slot, type_name(e, accumulation->state), offset);
+    line(e, e->rehearses ? "if (!c->quiet) {" : "{");
+    line(e, "if (!a->header.geometry.private_bins) {");
+    line(e, "%s_merge(c, &%s, &%s, 0);", accumulation->name, bin, state);
+    line(e, "} else {");
+    if (e->target == TARGET_CPU)
+        join_to(e, accumulation, bin, state);
+    else
+        line(e, "%s_merge(c, &STATES(on_chip, s%d, %s)[%s], &%s, 1);", accumulation->name, slot,
+             type_name(e, accumulation->state), offset, state);
+    line(e, "}");
+    line(e, "}");
+}
+
+void emit_join(struct emitter *e, const struct expr *join) {
+    const struct expr *target = join->operands[0];
+    const struct accumulation *accumulation = accumulation_of(e, target->variable);
+    const struct home *home = home_of(e, target->variable);
+    const char *offset = target->variable->rank ? emit_offset(e, target) : NULL;
+    const char *state = translate(e, accumulation, emit_expr(e, join->operands[1]), true);
+    if (offset)
+        join_to_bin(e, accumulation, home->slot, offset, state);
+    else
+        join_to(e, accumulation, home->place, state);
+}
+
+void emit_scan(struct emitter *e, const struct stmt *scan) {
+    const struct accumulation *accumulation = accumulation_of(e, scan->result);
+    const struct home *home = home_of(e, scan->result);
+    join_to(e, accumulation, home->place, translate(e, accumulation, emit_expr(e, scan->expr), true));
+    line(e, "if (final) {");
+    const char *running = hold(e, accumulation->state, home->running);
+    if (scan->inclusive)
+        join_to(e, accumulation, running, home->place);
+    assign(e, scan->variable->type, home_of(e, scan->variable)->place, translate(e, accumulation, running, false));
+    line(e, "}");
+}
+
+const char *emit_total(struct emitter *e, const struct variable *result) {
+    const char *total = new_place(e, result->type);
+    line(e, "%s_finish(c, &%s, &%s);", accumulation_of(e, result)->name, total, home_of(e, result)->place);
+    return total;
+}

@@ -1,0 +1,104 @@
+// What every body can reach: its launch, its private memory, and the ways to fail, stop and print.
+#ifndef SKELETON_CONTEXT_H
+#define SKELETON_CONTEXT_H
+
+#include "kernels/skeletons/launch.h"
+#include "kernels/skeletons/real.h"
+
+#define MEMBER __attribute__((aligned(8)))
+
+enum { FIRST_FUEL = 32, FUEL = 512 };
+
+struct context {
+    const struct header *header;
+    char *frame;  // this thread's large variables
+    char *shared; // its team's shared arrays
+    char *bins;   // the array results that it joins to
+    i64 position; // of the index being run, for putting printed lines in order
+    int fuel;     // turns until the next look at the stop flag
+    int quiet;    // in a rehearsal, which must have no effect
+};
+
+#define SHARE_OF(header, region, user) \
+    ((header)->scratch + (header)->geometry.region.at + (user) * (header)->geometry.region.size)
+
+// An array result's states, in the copy at `base`.
+#define STATES(base, slot, State) ((State *)((base) + a->slot##_states.at))
+
+INLINE struct context context_of(const struct header *header, i64 worker) {
+    i64 copy = header->geometry.copies > 1 ? worker : 0;
+    struct context c = {header, SHARE_OF(header, frames, worker), 0, SHARE_OF(header, bins, copy), 0, FIRST_FUEL, 0};
+    return c;
+}
+
+INLINE int stopped(const struct header *header) {
+    return PEEK(&header->signals->stop) == header->serial;
+}
+
+// Once this is true it stays so, and every loop that is open ends at its next turn.
+INLINE int stopping(struct context *c, int turns) {
+    c->fuel -= turns;
+    if (!UNLIKELY(c->fuel <= 0))
+        return 0;
+    c->fuel = stopped(c->header) ? 0 : FUEL;
+    return !c->fuel;
+}
+
+COLD void fail(const struct header *header, u32 site, i64 index, i64 length) {
+    struct signals *signals = header->signals;
+    if (PEEK(&signals->failed) == header->serial || SWAP(&signals->failed, header->serial) == header->serial)
+        return;
+    header->report->site = site;
+    header->report->index = index;
+    header->report->length = length;
+    HOST_FENCE();
+    SWAP(&signals->stop, header->serial);
+}
+
+// Room for the arguments of one printf, after its site and position; null once the buffer is full.
+OUTLINE u64 *print_record(const struct header *header, u32 site, i64 position, u32 words) {
+    u32 *cursor = &header->signals->printed;
+    u32 at = PEEK(cursor) < PRINT_WORDS ? COUNT_UP(cursor, words + 2) : (u32)PRINT_WORDS;
+    if (at + words + 2 > PRINT_WORDS) {
+        POKE(&header->report->truncated, 1U);
+        return 0;
+    }
+    header->printed[at] = site;
+    header->printed[at + 1] = (u64)position;
+    return header->printed + at + 2;
+}
+
+// The last index at a position of a range of several axes. The others go to `outer`.
+INLINE i64 seek(const struct header *header, int axes, i64 position, i64 *outer) {
+    i64 index[3];
+    UNROLL for (int axis = axes - 1; axis > 0; axis--) {
+        i64 extent = header->extent[axis];
+        i64 rest = header->count >> 32 ? position / extent : (i64)((u32)position / (u32)extent);
+        index[axis] = header->lo[axis] + position - rest * extent;
+        position = rest;
+    }
+    index[0] = header->lo[0] + position;
+    UNROLL for (int axis = 0; axis < axes - 1; axis++) outer[axis] = index[axis];
+    return index[axes - 1];
+}
+
+#define COUNTER(a, s, position) \
+    (L(axes) > 1 ? seek(&(a)->header, L(axes), position, (s)->outer) : add_i64((s)->first, position))
+
+// A float as an integer of the same order, so that a float minimum or maximum is an integer one, which vectorizes
+// and has an atomic form. NaN becomes one end of the order; both ends are NaNs again on the way back.
+#define DEFINE_KEYS(T, S, largest)                             \
+    INLINE S flip_##S(S bits) {                                \
+        return bits ^ (bits >> (8 * sizeof(S) - 1) & (largest)); \
+    }                                                          \
+    INLINE S key_of_##T(T a, int nan_is_largest) {             \
+        S key = flip_##S((S)bits_of_##T(a));                   \
+        return a == a ? key : nan_is_largest ? (largest) : -(largest)-1; \
+    }                                                          \
+    INLINE T T##_of_key(S key) {                               \
+        return T##_of_bits(flip_##S(key));                     \
+    }
+DEFINE_KEYS(f32, i32, 0x7fffffff)
+DEFINE_KEYS(f64, i64, 0x7fffffffffffffffLL)
+
+#endif

@@ -1,0 +1,204 @@
+// A loop on a GPU. A warp takes a tile of L(rows) rows, in which each thread has L(lanes) neighbouring indices.
+// A WHOLE tile is full and needs no linear checks: it is unrolled, and all of its loads are in flight at once.
+// Any other tile goes a row at a time.
+
+enum { L(row_length) = 32 * L(lanes), L(tile_length) = L(rows) * L(row_length) };
+
+INLINE bool L(is_whole)(const struct arguments *a, const L(scope) *s, i64 position, i64 count, int length) {
+    i64 first = add_i64(s->first, position);
+    return count >= length && (L(axes) > 1 || L(inside)(a, s, first, first + length - 1));
+}
+
+template <bool WHOLE> struct L(tile) {
+    enum { LANES = L(lanes), ROWS = L(rows), HELD = WHOLE ? ROWS : 1 };
+
+    const struct arguments *a;
+    L(scope) *s;
+    struct context *c;
+    i64 first;
+    int count;
+    L(item) items[HELD][LANES];
+    L(scan) terms[HELD][LANES];
+
+    __device__ __forceinline__ L(tile)(const struct arguments *arguments, L(scope) *scope, struct context *context,
+                                       i64 position, i64 left)
+        : a(arguments), s(scope), c(context), first(position), count(clamped(left, L(tile_length))) {
+    }
+
+    __device__ __forceinline__ i64 position(int row) const {
+        return first + (row * L(row_length) + LANE * LANES);
+    }
+
+    // How many of this thread's indices in a row are real, how many of a row's lanes have any, and how many rows.
+    __device__ __forceinline__ int real(int row) const {
+        return WHOLE ? LANES : count - row * L(row_length) - LANE * LANES;
+    }
+
+    __device__ __forceinline__ int real_lanes(int row) const {
+        return WHOLE ? 32 : (count - row * L(row_length) + LANES - 1) / LANES;
+    }
+
+    __device__ __forceinline__ int real_rows() const {
+        return WHOLE ? ROWS : (count + L(row_length) - 1) / L(row_length);
+    }
+
+    __device__ __forceinline__ bool packed() const {
+        return WHOLE && L(axes) == 1 && a->header.aligned;
+    }
+
+    __device__ __forceinline__ void load_row(int row) {
+        UNROLL for (int k = 0; k < LANES; k++) {
+            if (k < real(row))
+                L(load)(a, s, COUNTER(a, s, position(row) + k), &items[row % HELD][k]);
+        }
+    }
+
+    template <reuse REUSE> __device__ __forceinline__ void load() {
+        if (packed()) {
+            UNROLL for (int row = 0; row < HELD; row++) L(load_pack)<REUSE, LANES>(a, s->first + position(row), items[row]);
+        } else if (WHOLE) {
+            UNROLL for (int row = 0; row < HELD; row++) load_row(row);
+        }
+    }
+
+    template <reuse REUSE> __device__ __forceinline__ void store_row(int row) {
+        if (packed()) {
+            L(store_pack)<REUSE, LANES>(a, s->first + position(row), items[row % HELD]);
+            return;
+        }
+        UNROLL for (int k = 0; k < LANES; k++) {
+            if (k < real(row))
+                L(store)(a, s, COUNTER(a, s, position(row) + k), &items[row % HELD][k]);
+        }
+    }
+
+    __device__ __forceinline__ void body(i64 at, bool final, L(item) *item, L(sum) *sum, L(scan) running,
+                                         L(scan) *term) {
+        i64 counter = COUNTER(a, s, at);
+        int quiet = c->quiet;
+        c->quiet |= !final;
+        if (WHOLE && (L(axes) == 1 || L(inside)(a, s, counter, counter)))
+            L(body)(a, s, c, counter, 1, final, item, sum, &running, term);
+        else
+            L(body)(a, s, c, counter, 0, final, item, sum, &running, term);
+        c->quiet = quiet;
+    }
+
+    // Both give this thread's total for the row.
+    __device__ __forceinline__ L(scan) rehearse_row(int row) {
+        UNROLL for (int k = 0; k < LANES; k++) {
+            L(sum) unused = identity<L(sum)>(c);
+            L(scan) &term = terms[row % HELD][k] = identity<L(scan)>(c);
+            L(item) item = items[row % HELD][k];
+            if (k < real(row))
+                body(position(row) + k, false, &item, &unused, term, &term);
+        }
+        return thread_total<LANES>(c, terms[row % HELD], real(row));
+    }
+
+    template <reuse REUSE> __device__ __forceinline__ L(sum) run_row(int row, L(scan) carry) {
+        L(scan) running[LANES] = {};
+        if (L(scan_used)) {
+            L(scan) mine = WHOLE ? thread_total<LANES>(c, terms[row % HELD], LANES) : rehearse_row(row);
+            carry = climb<32, L(scan)>(c, mine, real_lanes(row)).prefix(c, carry);
+            thread_prefixes<LANES>(c, terms[row % HELD], real(row), carry, running);
+        }
+        L(sum) sums[LANES];
+        UNROLL for (int k = 0; k < LANES; k++) {
+            L(scan) unused = identity<L(scan)>(c);
+            sums[k] = identity<L(sum)>(c);
+            if (k < real(row))
+                body(position(row) + k, true, &items[row % HELD][k], &sums[k], running[k], &unused);
+        }
+        store_row<REUSE>(row);
+        return thread_total<LANES>(c, sums, real(row));
+    }
+
+    // Calls `each` on every row, and climbs the tree over the rows' totals. Lane r stands for row r.
+    template <class T, bool USED, class Each> __device__ __forceinline__ climb<ROWS, T> over_rows(Each each) {
+        T mine = identity<T>(c);
+        if constexpr (WHOLE) {
+            T totals[ROWS];
+            UNROLL for (int row = 0; row < ROWS; row++) totals[row] = each(row);
+            if (USED)
+                mine = row_totals<ROWS>(c, totals);
+        } else {
+            _Pragma("unroll 1") for (int row = 0; row < real_rows(); row++) {
+                load_row(row);
+                T total = each(row);
+                if (USED)
+                    total = climb<32, T>(c, total, real_lanes(row)).total;
+                if (LANE % ROWS == row)
+                    mine = total;
+            }
+        }
+        return climb<ROWS, T>(c, mine, real_rows());
+    }
+
+    __device__ __forceinline__ climb<ROWS, L(scan)> rehearse() {
+        return over_rows<L(scan), true>([&](int row) { return rehearse_row(row); });
+    }
+
+    // After a rehearsal, if the loop scans. Lane r has the carry of row r.
+    template <reuse REUSE> __device__ __forceinline__ L(sum) run(L(scan) carries) {
+        auto each = [&](int row) { return run_row<REUSE>(row, L(scan_used) ? from_lane(carries, row) : carries); };
+        return over_rows<L(sum), L(sum_used)>(each).total;
+    }
+};
+
+// One warp's stretch of a span.
+struct L(walk) {
+    pile<L(sum)> sums;
+    pile<L(scan)> scans;
+
+    template <bool WHOLE>
+    __device__ __forceinline__ void visit(L(tile)<WHOLE> tile, bool final, L(scan) carry) {
+        tile.template load<ANY_REUSE>();
+        if (L(scan_used)) {
+            auto rows = tile.rehearse();
+            if (final)
+                carry = rows.prefix(tile.c, scans.prefix(tile.c, carry));
+            scans.push(tile.c, rows.total);
+        }
+        if (!final)
+            return;
+        L(sum) total = tile.template run<ANY_REUSE>(carry);
+        if (L(sum_used))
+            sums.push(tile.c, total);
+    }
+
+    __device__ __forceinline__ L(walk)(const struct arguments *a, L(scope) *s, struct context *c, i64 first,
+                                       i64 count, bool final, L(scan) carry) {
+        for (i64 end = first + count; first < end; first += L(tile_length)) {
+            if (L(is_whole)(a, s, first, end - first, L(tile_length)))
+                visit(L(tile)<true>(a, s, c, first, end - first), final, carry);
+            else
+                visit(L(tile)<false>(a, s, c, first, end - first), final, carry);
+            if (first + L(tile_length) < end && __any_sync(ALL_LANES, stopping(c, 4)))
+                break;
+        }
+    }
+};
+
+// With every thread of a team. The totals are in all of them.
+INLINE void L(span)(const struct arguments *a, L(scope) *s, struct context *c, i64 first, i64 count, L(sum) *sum,
+                    L(scan) *scan) {
+    stretch mine = stretch_of(count, L(tile_length));
+    L(scan) carry = identity<L(scan)>(c);
+    if (L(scan_used) && TEAM_THREADS > 32) {
+        L(walk) rehearsal(a, s, c, first + mine.first, mine.count, false, carry);
+        auto warps = team_climb(c, rehearsal.scans.root(c), mine.warps);
+        carry = from_lane(warps.prefix(c, carry), WARP);
+        *scan = warps.total;
+    }
+    L(walk) walk(a, s, c, first + mine.first, mine.count, true, carry);
+    if (L(scan_used) && TEAM_THREADS == 32)
+        *scan = walk.scans.root(c);
+    if (L(sum_used))
+        *sum = team_total(c, walk.sums.root(c), mine.warps);
+}
+
+INLINE void L(parallel)(const struct arguments *a, L(scope) *s, struct context *c, char *room, L(sum) *sum,
+                        L(scan) *scan) {
+    L(span)(a, s, c, 0, s->count, sum, scan);
+}
