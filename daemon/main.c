@@ -1,3 +1,211 @@
-int main(void) {
-    return 1;
+#include "daemon/log.h"
+#include "daemon/server/server.h"
+#include "proto/address.h"
+
+#include <stdio.h>
+#include <sys/resource.h>
+#include <systemd/sd-daemon.h>
+
+static const int handled_signals[] = {SIGTERM, SIGINT, SIGHUP};
+
+struct options {
+    char *socket, *config, *cache_directory;
+    int threads;
+    gboolean no_gpu, private, version;
+};
+
+struct daemon {
+    struct options options;
+    struct services services;
+    struct server *server;
+    uv_signal_t signals[G_N_ELEMENTS(handled_signals)];
+    uv_timer_t watchdog;
+};
+
+static void options_done(struct options *options) {
+    g_free(options->socket);
+    g_free(options->config);
+    g_free(options->cache_directory);
+}
+
+static bool parse_options(int argc, char **argv, struct options *o) {
+    const GOptionEntry entries[] = {
+        {"socket", 0, 0, G_OPTION_ARG_FILENAME, &o->socket, "Listen here", "PATH"},
+        {"config", 0, 0, G_OPTION_ARG_FILENAME, &o->config, "Read limits from this file, and again on SIGHUP",
+         "FILE"},
+        {"cache-dir", 0, 0, G_OPTION_ARG_FILENAME, &o->cache_directory, "Keep compiled kernels here", "DIR"},
+        {"threads", 0, 0, G_OPTION_ARG_INT, &o->threads, "Run CPU work on N threads, not one for each core",
+         "N"},
+        {"no-gpu", 0, 0, G_OPTION_ARG_NONE, &o->no_gpu, "Use the CPU alone", NULL},
+        {"private", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &o->private, NULL, NULL},
+        {"version", 0, 0, G_OPTION_ARG_NONE, &o->version, "Print the version", NULL},
+        {0},
+    };
+    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_option_context_set_summary(context,
+                                 "Runs other processes' parallel work on this machine's GPUs and cores.");
+    g_option_context_add_main_entries(context, entries, NULL);
+    g_autoptr(GError) problem = NULL;
+    if (!g_option_context_parse(context, &argc, &argv, &problem))
+        log_line(LOG_ERR, "%s", problem->message);
+    else if (argc > 1)
+        log_line(LOG_ERR, "unexpected argument '%s'", argv[1]);
+    else if (o->threads < 0)
+        log_line(LOG_ERR, "--threads cannot be negative");
+    else
+        return true;
+    return false;
+}
+
+// systemd's ConfigurationDirectory= and CacheDirectory= set these variables.
+static char *config_path(const struct options *options) {
+    const char *directory = getenv("CONFIGURATION_DIRECTORY");
+    if (options->config || !directory)
+        return g_strdup(options->config);
+    g_autofree char *path = g_build_filename(directory, "ppd.conf", NULL);
+    return g_file_test(path, G_FILE_TEST_EXISTS) ? g_steal_pointer(&path) : NULL;
+}
+
+static char *cache_path(const struct options *options) {
+    const char *given = options->cache_directory ? options->cache_directory : getenv("CACHE_DIRECTORY");
+    return given ? g_strdup(given) : g_build_filename(g_get_user_cache_dir(), "ppd", NULL);
+}
+
+static int read_settings(const struct options *options, struct settings *settings, struct error *error) {
+    g_autofree char *path = config_path(options);
+    return settings_read(path, settings, error);
+}
+
+static void reload(struct daemon *daemon) {
+    SCOPED_ERROR error = {0};
+    struct settings settings;
+    if (read_settings(&daemon->options, &settings, &error) < 0) {
+        log_line(LOG_ERR, "%s; the old settings stay", error.message);
+        return;
+    }
+    settings_fit(&settings, &daemon->services.devices);
+    daemon->services.settings = settings;
+    server_apply_limits(daemon->server);
+    log_line(LOG_INFO, "reloaded the settings");
+}
+
+static void on_signal(uv_signal_t *handle, int signal) {
+    struct daemon *daemon = handle->data;
+    if (signal == SIGHUP) {
+        reload(daemon);
+        return;
+    }
+    sd_notify(false, "STOPPING=1");
+    server_stop(daemon->server, signal == SIGTERM);
+}
+
+static void feed_watchdog(uv_timer_t *timer) {
+    (void)timer;
+    sd_notify(false, "WATCHDOG=1");
+}
+
+static void serve(struct daemon *daemon) {
+    uv_loop_t *loop = daemon->services.loop;
+    for (size_t i = 0; i < G_N_ELEMENTS(handled_signals); i++) {
+        uv_signal_init(loop, &daemon->signals[i]);
+        daemon->signals[i].data = daemon;
+        uv_signal_start(&daemon->signals[i], on_signal, handled_signals[i]);
+    }
+    uint64_t microseconds;
+    uv_timer_init(loop, &daemon->watchdog);
+    if (sd_watchdog_enabled(false, &microseconds) > 0)
+        uv_timer_start(&daemon->watchdog, feed_watchdog, 0, microseconds / 3000 + 1);
+    sd_notify(false, "READY=1");
+
+    uv_run(loop, UV_RUN_DEFAULT); // until the server has stopped
+
+    uv_close((uv_handle_t *)&daemon->watchdog, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(handled_signals); i++)
+        uv_close((uv_handle_t *)&daemon->signals[i], NULL);
+}
+
+static int services_start(struct services *s, const struct options *options, struct error *error) {
+    int threads = options->threads ? options->threads : (int)s->settings.threads;
+    int status = cpu_open(s->loop, s->spinner, threads, &s->devices, error);
+    if (status < 0)
+        return status;
+    if (options->no_gpu)
+        error_set(&s->no_gpu, PP_EDEVICE, "ppd was started with --no-gpu");
+    else if (cuda_open(s->loop, s->spinner, &s->devices, &s->no_gpu) < 0 && !options->private)
+        log_line(LOG_INFO, "no GPU: %s", s->no_gpu.message);
+    settings_fit(&s->settings, &s->devices);
+
+    g_autofree char *cache = cache_path(options);
+    struct jit_settings jit = {cache, s->settings.cache_bytes, (int)s->settings.compile_seconds};
+    if ((status = jit_new(s->loop, &jit, &s->jit, error)) < 0 ||
+        (status = program_new_standard(&s->standard, error)) < 0)
+        return status;
+    s->memory = memory_new(s->loop, &s->devices);
+    s->scheduler = scheduler_new(s->loop, s->spinner, &s->devices, s->memory, s->jit);
+    return 0;
+}
+
+static void services_stop(struct services *s) {
+    g_clear_pointer(&s->scheduler, scheduler_free);
+    g_clear_pointer(&s->jit, jit_free);
+    g_clear_pointer(&s->memory, memory_free);
+    g_clear_pointer(&s->standard, program_unref);
+    while (s->devices.count > 0) {
+        struct device *device = s->devices.list[--s->devices.count];
+        device->backend->close(device);
+    }
+    error_done(&s->no_gpu);
+}
+
+static void prepare_process(void) {
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGCHLD, SIG_DFL); // compilers are waited for, whatever the parent had chosen
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = files.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+}
+
+static int run(struct daemon *daemon, struct error *error) {
+    const struct options *options = &daemon->options;
+    struct services *services = &daemon->services;
+    int status = read_settings(options, &services->settings, error);
+    if (status < 0)
+        return status;
+    prepare_process();
+    // Listening comes first, so that clients queue while the devices open.
+    struct listener listener = {.socket = -1};
+    if (!options->private && (status = listener_open(&listener, options->socket, error)) < 0)
+        return status;
+
+    services->loop = uv_default_loop();
+    services->spinner = spinner_new(services->loop);
+    status = services_start(services, options, error);
+    if (status == 0) {
+        daemon->server =
+            options->private ? server_new_private(services, PRIVATE_SOCKET) : server_new(services, &listener);
+        serve(daemon);
+    }
+    listener_close(&listener);
+    services_stop(services);
+    spinner_close(services->spinner);
+    uv_run(services->loop, UV_RUN_DEFAULT);
+    g_clear_pointer(&daemon->server, server_free);
+    uv_loop_close(services->loop);
+    return status;
+}
+
+int main(int argc, char **argv) {
+    if (argc > 1 && g_str_equal(argv[1], "--compile-cuda"))
+        return cuda_compile_main(argc, argv);
+    struct daemon daemon = {0};
+    SCOPED_ERROR error = {0};
+    bool usable = parse_options(argc, argv, &daemon.options);
+    if (usable && daemon.options.version)
+        puts("ppd " PPD_VERSION);
+    else if (usable && run(&daemon, &error) < 0)
+        log_line(LOG_ERR, "%s", error.message);
+    options_done(&daemon.options);
+    return usable ? error.code != 0 : 2;
 }

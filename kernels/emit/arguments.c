@@ -76,15 +76,17 @@ void lay_out_arguments(struct emitter *e) {
         if (!is_shared(kernel, id))
             continue;
         int rank = kernel->variables[id]->rank;
-        struct shared_layout shared = {id, add_member(e, text(e, "struct { i64 at, n[%d]; } shared%d", rank, id),
-                                                      (1 + rank) * sizeof(int64_t))};
+        struct shared_layout shared = {id,
+                                       add_member(e, text(e, "struct { i64 at, n[%d]; } shared%d", rank, id),
+                                                  (1 + rank) * sizeof(int64_t))};
         g_array_append_val(layout->shared, shared);
     }
     line(e, "};");
     routine_end(e);
     if (layout->packed_size > MAX_PACKED)
-        error_set(e->error, PP_ELIMIT, "kernel %s has too many arrays: describing them takes more than %d bytes",
-                  e->kernel, MAX_PACKED);
+        error_set(e->error, PP_ELIMIT,
+                  "kernel %s has too many arrays: describing them takes more than %d bytes", e->kernel,
+                  MAX_PACKED);
 }
 
 static void house_array(struct emitter *e, const struct variable *array, int slot) {

@@ -28,7 +28,8 @@ struct plan {
 // The shortest tiles, of at least `least` indices, of which there are at most `most_tiles`.
 static void cut(struct plan *plan, double least, int64_t most_tiles) {
     int shift = 0;
-    while ((double)(INT64_C(1) << shift) < least || divide_up(plan->count, INT64_C(1) << shift) > MAX(most_tiles, 1))
+    while ((double)(INT64_C(1) << shift) < least ||
+           divide_up(plan->count, INT64_C(1) << shift) > MAX(most_tiles, 1))
         shift++;
     plan->geometry->shift = shift;
     plan->geometry->tiles = MAX(divide_up(plan->count, INT64_C(1) << shift), 1);
@@ -79,8 +80,9 @@ static void arrange_cpu(struct plan *plan) {
 
     // An atomic costs about twenty additions; a private bin costs about two, to open and to close.
     geometry->private_bins =
-        geometry->workers == 1 || ((double)(plan->bins * geometry->workers) <= 4 * (double)plan->count * MAX(cost / 8, 1) &&
-                                   geometry->workers <= 4 * affordable(geometry->bins.size));
+        geometry->workers == 1 ||
+        ((double)(plan->bins * geometry->workers) <= 4 * (double)plan->count * MAX(cost / 8, 1) &&
+         geometry->workers <= 4 * affordable(geometry->bins.size));
     if (geometry->private_bins && plan->bins)
         geometry->copies = (int)geometry->workers;
 }
@@ -113,8 +115,10 @@ static int arrange_gpu_scan(struct plan *plan, struct error *error) {
     struct geometry *geometry = plan->geometry;
     cut(plan, (double)block_length(layout), INT64_MAX);
     if (geometry->tiles > INT32_MAX / 2)
-        return error_set(error, PP_ELIMIT, "a scan of %" G_GINT64_FORMAT " indices is too long for a GPU", plan->count);
-    int64_t cached = (int64_t)(plan->machine->cache_size / 4 / MAX(layout->index_size, 1)) / block_length(layout);
+        return error_set(error, PP_ELIMIT, "a scan of %" G_GINT64_FORMAT " indices is too long for a GPU",
+                         plan->count);
+    int64_t cached =
+        (int64_t)(plan->machine->cache_size / 4 / MAX(layout->index_size, 1)) / block_length(layout);
     geometry->lag = MIN(geometry->tiles, MAX(cached, 4 * plan->machine->units));
     plan->run.pieces = geometry->tiles + geometry->lag;
     plan->posted_size = (geometry->tiles + geometry->tiles / 31) * round_up(layout->scan_size, 4) * 2;
@@ -123,13 +127,15 @@ static int arrange_gpu_scan(struct plan *plan, struct error *error) {
 
 // A warp, unless the loops are long, the teams too few to fill the GPU, or their shared arrays too large.
 static int team_width(const struct plan *plan) {
-    int64_t turns = longest_parallel(plan->launch), threads = (int64_t)plan->machine->units * THREADS_PER_UNIT;
+    int64_t turns = longest_parallel(plan->launch),
+            threads = (int64_t)plan->machine->units * THREADS_PER_UNIT;
     int width = 32;
     if (turns < 0)
         turns = 1024;
-    while (width < MOST_TEAM_THREADS && 4 * (int64_t)width < turns &&
-           (turns > 32 * (int64_t)width || plan->count * width < threads ||
-            (size_t)plan->geometry->shared.size * (THREADS_PER_UNIT / 2 / width) > plan->machine->shared_size))
+    while (
+        width < MOST_TEAM_THREADS && 4 * (int64_t)width < turns &&
+        (turns > 32 * (int64_t)width || plan->count * width < threads ||
+         (size_t)plan->geometry->shared.size * (THREADS_PER_UNIT / 2 / width) > plan->machine->shared_size))
         width *= 2;
     return width;
 }
@@ -142,7 +148,8 @@ static void arrange_gpu_serial(struct plan *plan) {
     geometry->on_chip = shared + layout->exchange_size <= plan->machine->shared_size;
     plan->run.shared_size = geometry->on_chip ? shared : 0;
 
-    size_t each = layout->frame_size * width + (geometry->on_chip ? 0 : geometry->shared.size) + 16 * tuples_size(layout);
+    size_t each = layout->frame_size * width + (geometry->on_chip ? 0 : geometry->shared.size) +
+                  16 * tuples_size(layout);
     int64_t resident = (int64_t)plan->machine->units * THREADS_PER_UNIT / width;
     int64_t most = each ? MIN(resident, affordable(each)) : (int64_t)MOST_BLOCKS * per_block;
     cut(plan, 1, tuples_size(layout) ? (layout->team ? 4 : 1) * most : INT64_MAX);
@@ -166,11 +173,13 @@ static void lay_out_scratch(const struct plan *plan, struct arrangement *arrange
     reserve(arrangement, &geometry->posted, plan->posted_size, keeps_totals ? geometry->tiles > 1 : 1);
     reserve(arrangement, &geometry->locks, LOCK_COUNT * sizeof(uint32_t), layout->locks);
     arrangement->zeroed_size = arrangement->scratch_size;
-    reserve(arrangement, &geometry->sums, layout->sum_size, layout->serial || geometry->tiles > 1 ? geometry->tiles : 0);
+    reserve(arrangement, &geometry->sums, layout->sum_size,
+            layout->serial || geometry->tiles > 1 ? geometry->tiles : 0);
     reserve(arrangement, &geometry->scans, layout->scan_size, keeps_totals ? geometry->tiles : 0);
     reserve(arrangement, &geometry->bins, geometry->bins.size, geometry->copies);
     reserve(arrangement, &geometry->frames, round_up(layout->frame_size, 64), plan->frames);
-    reserve(arrangement, &geometry->stacks, stacks, layout->serial && tuples_size(layout) ? geometry->workers : 0);
+    reserve(arrangement, &geometry->stacks, stacks,
+            layout->serial && tuples_size(layout) ? geometry->workers : 0);
     reserve(arrangement, &geometry->shared, geometry->shared.size, geometry->on_chip ? 0 : geometry->workers);
 }
 
@@ -181,8 +190,9 @@ static struct pass pass_for(const struct plan *plan, enum entry entry, enum targ
     int64_t most = plan->layout->frame_size ? plan->frames : (int64_t)plan->machine->units * THREADS_PER_UNIT;
     struct pass pass = {.pieces = 1, .threads = {(int)MIN(most, BLOCK_THREADS), 1}};
     if (entry == ENTRY_OPEN_BINS || entry == ENTRY_CLOSE_BINS)
-        pass.pieces = target == TARGET_CPU ? divide_up(plan->longest_bins, BINS_A_PIECE)
-                                           : MIN(divide_up(plan->longest_bins, pass.threads[0]), most / pass.threads[0]);
+        pass.pieces = target == TARGET_CPU
+                          ? divide_up(plan->longest_bins, BINS_A_PIECE)
+                          : MIN(divide_up(plan->longest_bins, pass.threads[0]), most / pass.threads[0]);
     pass.pieces = MAX(pass.pieces, 1);
     return pass;
 }
@@ -192,7 +202,8 @@ int step_arrange(const struct code *code, const struct launch *launch, const str
     const struct layout *layout = code->layout;
     *arrangement = (struct arrangement){.values_size = layout->values_size};
     struct geometry *geometry = &arrangement->geometry;
-    struct plan plan = {layout, launch, machine, geometry, range_count(&launch->range), .run.threads = {BLOCK_THREADS, 1}};
+    struct plan plan = {
+        layout, launch, machine, geometry, range_count(&launch->range), .run.threads = {BLOCK_THREADS, 1}};
     size_t shared_size;
     int failed = shared_arrays(layout, launch, &shared_size, NULL, error);
     if (failed)
@@ -218,8 +229,9 @@ int step_arrange(const struct code *code, const struct launch *launch, const str
         pass->entry = layout->entries[entry];
     }
     arrangement->workers = (int)MIN(geometry->workers, machine->units);
-    arrangement->signals = geometry->signals =
-        code->target == TARGET_CUDA && !layout->serial && arrangement->pass_count == 1 && !code->prints &&
-        geometry->tiles <= (layout->sum_size ? MOST_SUM_BLOCKS : SIGNALLING_BLOCKS);
+    geometry->signals = code->target == TARGET_CUDA && !layout->serial && arrangement->pass_count == 1 &&
+                        !code->prints &&
+                        geometry->tiles <= (layout->sum_size ? MOST_SUM_BLOCKS : SIGNALLING_BLOCKS);
+    arrangement->signals = geometry->signals;
     return 0;
 }

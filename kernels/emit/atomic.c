@@ -20,18 +20,22 @@ static const struct native {
 
 static void emit_native(struct emitter *e, enum op op, const struct type *type) {
     for (size_t k = 0; k < G_N_ELEMENTS(natives) && type->class_ & CLASS_INTEGER; k++) {
-        const char *call = e->target == TARGET_CPU ? natives[k].cpu : type->size >= 4 ? natives[k].cuda : NULL;
+        const char *call = e->target == TARGET_CPU ? natives[k].cpu
+                           : type->size >= 4       ? natives[k].cuda
+                                                   : NULL;
         if (natives[k].op == op && call)
             line(e, "return %s;", call);
     }
     // The instruction flushes subnormal floats to zero, which cannot matter beside an operand this large.
     if (e->target == TARGET_CUDA && type->class_ == CLASS_FLOAT && (op == OP_ADD || op == OP_SUB))
-        line(e, "if (abs_%s(b) >= 0x1p-100f) return atomicAdd(place, %sb);", type->name, op == OP_SUB ? "-" : "");
+        line(e, "if (abs_%s(b) >= 0x1p-100f) return atomicAdd(place, %sb);", type->name,
+             op == OP_SUB ? "-" : "");
 }
 
 // A function (place, b, desired) for one scalar. Without `op`, the number of operands says what it does.
 static const char *atomic_function(struct emitter *e, enum op op, int operands, const struct type *type) {
-    const char *name = text(e, "atomic_%s%d_%s", op ? operators[op].name : "move", operands, scalar_name(type));
+    const char *name =
+        text(e, "atomic_%s%d_%s", op ? operators[op].name : "move", operands, scalar_name(type));
     if (!g_hash_table_add(e->defined, (void *)name))
         return name;
     e->uses_atomics = true;
@@ -44,10 +48,11 @@ static const char *atomic_function(struct emitter *e, enum op op, int operands, 
         emit_native(e, op, type);
     line(e, "union { U bits; %s value; } old, next, expected;", T);
     line(e, "expected.value = b;");
-    line(e, "ATOMIC_UPDATE(%s);", op              ? text(e, "next.value = %s", scalar_operation(e, op, type, pair))
-                                  : operands == 1 ? "next = old"
-                                  : operands == 2 ? "next.value = b"
-                                                  : "next = old; if (old.bits == expected.bits) next.value = desired");
+    line(e, "ATOMIC_UPDATE(%s);",
+         op              ? text(e, "next.value = %s", scalar_operation(e, op, type, pair))
+         : operands == 1 ? "next = old"
+         : operands == 2 ? "next.value = b"
+                         : "next = old; if (old.bits == expected.bits) next.value = desired");
     line(e, "return old.value;");
     line(e, "}");
     routine_end(e);
@@ -68,13 +73,16 @@ static void atomic_leaf(struct emitter *e, const struct type *type, const char *
         operands[k] = k < atomic->count ? text(e, "%s%s", atomic->operands[k], path) : "0";
     if (atomic->divisions)
         operands[1] = checked_divisor(e, type, operands[1], *atomic->divisions);
-    line(e, type->class_ == CLASS_BOOL ? "%s%s = %s(&%s, %s, %s) != 0;" : "%s%s = %s(&%s, %s, %s);", atomic->old,
-         path, atomic_function(e, atomic->op, atomic->count, type), operands[0], operands[1], operands[2]);
+    line(e, type->class_ == CLASS_BOOL ? "%s%s = %s(&%s, %s, %s) != 0;" : "%s%s = %s(&%s, %s, %s);",
+         atomic->old, path, atomic_function(e, atomic->op, atomic->count, type), operands[0], operands[1],
+         operands[2]);
 }
 
 const char *emit_atomic(struct emitter *e, const struct expr *expr) {
     const struct type *type = expr->operands[0]->type;
-    struct atomic atomic = {expr->op, expr->count, {emit_place(e, expr->operands[0])},
+    struct atomic atomic = {expr->op,
+                            expr->count,
+                            {emit_place(e, expr->operands[0])},
                             .divisions = may_divide_by_zero(expr) ? &expr->at : NULL};
     for (int k = 1; k < expr->count; k++)
         atomic.operands[k] = emit_expr(e, expr->operands[k]);
@@ -83,12 +91,14 @@ const char *emit_atomic(struct emitter *e, const struct expr *expr) {
     if (!expr->op || expr->gives_old)
         return atomic.old;
     const char *value = new_place(e, type);
-    operate_into(e, expr->op, type, value, (const char *[]){atomic.old, atomic.operands[1]}, atomic.divisions);
+    operate_into(e, expr->op, type, value, (const char *[]){atomic.old, atomic.operands[1]},
+                 atomic.divisions);
     return value;
 }
 
 static void merge_leaf(struct emitter *e, const struct type *type, const char *path, void *op) {
-    if (e->target == TARGET_CUDA && *(enum op *)op == OP_ADD && type->class_ & CLASS_INTEGER && type->size == 8)
+    if (e->target == TARGET_CUDA && *(enum op *)op == OP_ADD && type->class_ & CLASS_INTEGER &&
+        type->size == 8)
         line(e, "if (is_on_chip) add_on_chip((u64 *)&(*bin)%s, (*state)%s); else", path, path);
     line(e, "%s(&(*bin)%s, (*state)%s, 0);", atomic_function(e, *(enum op *)op, 2, type), path, path);
 }
@@ -101,7 +111,8 @@ void emit_merge(struct emitter *e, const struct accumulation *accumulation) {
     e->uses_atomics = true;
     struct routine routine;
     routine_begin(e, &routine, NULL);
-    line(e, "INLINE void %s_merge(struct context *c, %s *bin, const %s *state, int is_on_chip) {", name, state, state);
+    line(e, "INLINE void %s_merge(struct context *c, %s *bin, const %s *state, int is_on_chip) {", name,
+         state, state);
     if (op && (op != OP_MUL || accumulation->exact)) {
         each_leaf(e, accumulation->state, &(struct leaves){merge_leaf, &op, .splits_complex = true});
     } else if (size <= 8 && (size & (size - 1)) == 0) {

@@ -20,8 +20,8 @@ static void emit_heading(struct emitter *e, const struct function *function, str
         if (!parameter->rank && is_large(type))
             callee->large[id] = frame_place(e, type_name(e, type), type->size);
         else
-            parameters[count++] =
-                text(e, "%s p%d", parameter->rank ? view_name(e, type, parameter->rank) : type_name(e, type), id);
+            parameters[count++] = text(
+                e, "%s p%d", parameter->rank ? view_name(e, type, parameter->rank) : type_name(e, type), id);
     }
     if (is_large(function->returns))
         callee->returned = frame_place(e, type_name(e, function->returns), function->returns->size);
@@ -50,7 +50,8 @@ static const struct callee *define(struct emitter *e, const struct function *fun
         if (function->variables[id]->rank)
             routine.homes[id] = (struct home){.at = text(e, "p%d.at", id), .n = text(e, "p%d.n", id)};
         else
-            house_parameter(e, function->variables[id], callee->large[id] ? callee->large[id] : text(e, "p%d", id));
+            house_parameter(e, function->variables[id],
+                            callee->large[id] ? callee->large[id] : text(e, "p%d", id));
     house_locals(e, function->body);
     emit_stmts(e, function->body);
     line(e, "}");

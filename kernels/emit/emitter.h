@@ -2,7 +2,8 @@
 // fixes the order of evaluation and leaves a place for each check. The compilers fold those away.
 //
 // Functions here pass C expressions as strings from the emitter's arena. A *value* is one that never changes,
-// and a *place* is an lvalue. In generated code `a` is the arguments, `s` the loop's scope and `c` the context.
+// and a *place* is an lvalue. In generated code `a` is the arguments, `s` the loop's scope and `c` the
+// context.
 #pragma once
 
 #include "kernels/emit/layout.h"
@@ -37,8 +38,8 @@ struct routine {
     const char *returned; // the place of its value
     const char *current;  // the place that is being assigned
     const char *guard;    // the condition of stores that are made without a branch
-    struct hoist *hoist; // set in the variant of a loop's body that leaves out linear checks
-    bool substitutes;    // locals stand for their definitions
+    struct hoist *hoist;  // set in the variant of a loop's body that leaves out linear checks
+    bool substitutes;     // locals stand for their definitions
 };
 
 struct emitter {
@@ -75,7 +76,8 @@ const char *part_path(struct emitter *e, const struct type *type, size_t number)
 const char *constant(struct emitter *e, const struct type *type, const void *bytes);
 const char *table(struct emitter *e, const struct type *type, const void *bytes);
 
-// Calls `visit` for each scalar of a type, with a path such as ".f1.v[2]". A long array is visited once, in a loop.
+// Calls `visit` for each scalar of a type, with a path such as ".f1.v[2]". A long array is visited once, in a
+// loop.
 struct leaves {
     void (*visit)(struct emitter *e, const struct type *scalar, const char *path, void *data);
     void *data;
@@ -112,14 +114,16 @@ const char *emit_hoisted(struct emitter *e, const struct expr *index, const char
 
 // expr.c
 const char *emit_expr(struct emitter *e, const struct expr *expr);
-const char *scalar_operation(struct emitter *e, enum op op, const struct type *type, const char *const *operands);
+const char *scalar_operation(struct emitter *e, enum op op, const struct type *type,
+                             const char *const *operands);
 void convert_into(struct emitter *e, const struct type *to, const char *place, const struct type *from,
                   const char *value);
 // `divisions` is the place to blame if an integer divisor may be zero.
 void operate_into(struct emitter *e, enum op op, const struct type *type, const char *place,
                   const char *const *operands, const struct location *divisions);
 bool may_divide_by_zero(const struct expr *expr);
-const char *checked_divisor(struct emitter *e, const struct type *type, const char *value, struct location at);
+const char *checked_divisor(struct emitter *e, const struct type *type, const char *value,
+                            struct location at);
 
 // call.c
 const char *emit_call(struct emitter *e, const struct function *function, const char *const *arguments);
@@ -134,7 +138,8 @@ void emit_stmt(struct emitter *e, const struct stmt *stmt);
 void emit_stmts(struct emitter *e, const struct stmt *first);
 const char *label(struct emitter *e, const char *kind, const struct stmt *stmt);
 void new_labels(struct emitter *e, const struct stmt *stmt);
-void emit_loop(struct emitter *e, const struct stmt *loop, void (*test)(struct emitter *, const struct stmt *),
+void emit_loop(struct emitter *e, const struct stmt *loop,
+               void (*test)(struct emitter *, const struct stmt *),
                void (*stmts)(struct emitter *, const struct stmt *));
 void end_rehearsal_after(struct emitter *e, const struct stmt *stmt); // if it is the body's last scan
 

@@ -4,7 +4,8 @@
 #include <string.h>
 
 // The operation on scalars that are given as C. Halves are met only in the fields of a struct.
-const char *scalar_operation(struct emitter *e, enum op op, const struct type *type, const char *const *operands) {
+const char *scalar_operation(struct emitter *e, enum op op, const struct type *type,
+                             const char *const *operands) {
     const char *signature = operators[op].signature, *arguments[MAX_OPERANDS];
     int count = (int)strlen(signature) - 1;
     bool half = type->class_ == CLASS_HALF;
@@ -19,7 +20,8 @@ const char *scalar_operation(struct emitter *e, enum op op, const struct type *t
     return half && signature[0] == 'T' ? text(e, "narrow_%s(%s)", type->name, call) : call;
 }
 
-const char *checked_divisor(struct emitter *e, const struct type *type, const char *value, struct location at) {
+const char *checked_divisor(struct emitter *e, const struct type *type, const char *value,
+                            struct location at) {
     const char *divisor = hold(e, type, value);
     line(e, "OPAQUE(%s);", divisor);
     fail_if(e, text(e, "!%s", divisor), at, "integer division by zero");
@@ -66,7 +68,8 @@ void convert_into(struct emitter *e, const struct type *to, const char *place, c
     else if (to->kind != TYPE_VECTOR)
         assign(e, to, place, value);
     for (size_t k = 0; to->kind == TYPE_VECTOR && k < to->count; k++)
-        convert_into(e, to->element, text(e, "%s.v[%zu]", place, k), from->element, text(e, "%s.v[%zu]", value, k));
+        convert_into(e, to->element, text(e, "%s.v[%zu]", place, k), from->element,
+                     text(e, "%s.v[%zu]", value, k));
 }
 
 static void standardize_leaf(struct emitter *e, const struct type *type, const char *path, void *place) {
@@ -122,10 +125,13 @@ static const char *emit_assignment(struct emitter *e, const struct expr *expr) {
 static void emit_print(struct emitter *e, const struct expr *print, const char *const *operands) {
     int site = new_site(e, print->at, (struct site){.text = print->text, .words = print->count});
     const char *record = new_name(e, "t");
-    line(e, "u64 *%s = c->quiet ? 0 : print_record(c->header, %d, c->position, %d);", record, site, print->count);
+    line(e, "u64 *%s = c->quiet ? 0 : print_record(c->header, %d, c->position, %d);", record, site,
+         print->count);
     for (int k = 0; k < print->count; k++)
-        line(e, print->operands[k]->type->class_ == CLASS_FLOAT ? "if (%s) %s[%d] = bits_of_f64(standard_f64(%s));"
-                                                                : "if (%s) %s[%d] = %s;",
+        line(e,
+             print->operands[k]->type->class_ == CLASS_FLOAT
+                 ? "if (%s) %s[%d] = bits_of_f64(standard_f64(%s));"
+                 : "if (%s) %s[%d] = %s;",
              record, record, k, operands[k]);
 }
 
@@ -148,7 +154,8 @@ static const char *emit_strict(struct emitter *e, const struct expr *expr) {
         place = new_place(e, expr->type);
         if (expr->type->kind == TYPE_STRUCT || expr->type->kind == TYPE_ARRAY)
             line(e, "CLEAR(%s);", place);
-        operate_into(e, expr->op, expr->operands[0]->type, place, operands, may_divide_by_zero(expr) ? &expr->at : NULL);
+        operate_into(e, expr->op, expr->operands[0]->type, place, operands,
+                     may_divide_by_zero(expr) ? &expr->at : NULL);
         break;
     case EXPR_ASSERT: fail_if(e, text(e, "!%s", operands[0]), expr->at, expr->text); break;
     case EXPR_PRINT: emit_print(e, expr, operands); break;

@@ -59,7 +59,8 @@ int shared_arrays(const struct layout *layout, const struct launch *launch, size
         double bytes = (double)array->type->size, bound = bytes;
         for (int d = 0; d < array->rank; d++) {
             if (!evaluate(launch, array->shape[d], &shape[d]) || shape[d] < 0)
-                return error_set(error, PP_EFAULT, "%s:%d:%d: in %s: the length of %s is negative, or divides by zero",
+                return error_set(error, PP_EFAULT,
+                                 "%s:%d:%d: in %s: the length of %s is negative, or divides by zero",
                                  array->at.file, array->at.line, array->at.column, kernel->name, array->name);
             bytes *= (double)shape[d];
             bound *= (double)MAX(shape[d], 1);

@@ -3,12 +3,12 @@
 
 #include "kernels/step.h"
 
-#define ENTRIES(X)             \
-    X(OPEN_BINS, "open_bins")  \
-    X(REHEARSE, "rehearse")    \
-    X(LINK, "link")            \
-    X(RUN, "run")              \
-    X(TOTAL, "total")          \
+#define ENTRIES(X)            \
+    X(OPEN_BINS, "open_bins") \
+    X(REHEARSE, "rehearse")   \
+    X(LINK, "link")           \
+    X(RUN, "run")             \
+    X(TOTAL, "total")         \
     X(CLOSE_BINS, "close_bins")
 
 // In the order of their passes.

@@ -1,6 +1,6 @@
-// Bounds checks that move out of a loop. An index that is linear in the loop's counter is in range for a whole run
-// if it is at both ends, and L(inside) looks there. Such an index is computed in 64 bits, in the loop as in the
-// check, and the check also sees that none of its narrower steps would have wrapped.
+// Bounds checks that move out of a loop. An index that is linear in the loop's counter is in range for a
+// whole run if it is at both ends, and L(inside) looks there. Such an index is computed in 64 bits, in the
+// loop as in the check, and the check also sees that none of its narrower steps would have wrapped.
 #include "kernels/emit/emitter.h"
 
 #include <math.h>
@@ -22,7 +22,8 @@ bool is_invariant(struct emitter *e, const struct variable *variable) {
 }
 
 static const struct expr *definition_of(struct emitter *e, const struct variable *variable) {
-    return variable->role == ROLE_VALUE ? e->routine->function->summary->history[variable->id].definition : NULL;
+    return variable->role == ROLE_VALUE ? e->routine->function->summary->history[variable->id].definition
+                                        : NULL;
 }
 
 static bool is_wide_integer(const struct type *type) {
@@ -81,8 +82,9 @@ static const char *emit_wide(struct emitter *e, const struct expr *expr, const c
     const char *operands[MAX_OPERANDS] = {0};
     for (int k = 0; k < expr->count; k++)
         operands[k] = emit_wide(e, expr->operands[k], counter, checks);
-    const char *value =
-        expr->kind == EXPR_CONVERT ? operands[0] : hold(e, wide, scalar_operation(e, expr->op, wide, operands));
+    const char *value = expr->kind == EXPR_CONVERT
+                            ? operands[0]
+                            : hold(e, wide, scalar_operation(e, expr->op, wide, operands));
     if (checks && expr->type->size < wide->size)
         line(e, "inside &= %s == (%s)%s;", value, scalar_name(expr->type), value);
     return value;

@@ -8,8 +8,10 @@ enum {
 
 void loop_begin(struct emitter *e, struct loop *loop, int most_results) {
     loop->name = new_name(e, "loop");
-    loop->sums = (struct tuple){text(e, "%s_sum", loop->name), ARENA_ARRAY(&e->arena, struct member, most_results)};
-    loop->scans = (struct tuple){text(e, "%s_scan", loop->name), ARENA_ARRAY(&e->arena, struct member, most_results)};
+    loop->sums =
+        (struct tuple){text(e, "%s_sum", loop->name), ARENA_ARRAY(&e->arena, struct member, most_results)};
+    loop->scans =
+        (struct tuple){text(e, "%s_scan", loop->name), ARENA_ARRAY(&e->arena, struct member, most_results)};
 }
 
 void house_results(struct emitter *e, const struct tuple *tuple, int member) {
@@ -39,7 +41,8 @@ static struct shape gpu_shape(const struct loop *loop) {
     double room = loop->sums.count && !loop->scans.count ? 128 : 64;
     double by_registers = room / lanes / (double)MAX(MAX(loop->own_size, loop->scans.size / 2), 1);
     double by_tuple = 256.0 / (double)MAX(tuple_size, 1), by_code = 2.0 * HEAVY_COST / lanes / loop->cost;
-    return (struct shape){lanes, power_below(MIN(MIN(by_registers, by_tuple), by_code), loop->own_size ? 8 : 4)};
+    return (struct shape){lanes,
+                          power_below(MIN(MIN(by_registers, by_tuple), by_code), loop->own_size ? 8 : 4)};
 }
 
 // Columns that fit L1 together, and leaves that end soon enough for a cancel to be seen.
@@ -62,8 +65,9 @@ static GString *emit_variant(struct emitter *e, struct loop *loop, struct hoist 
 }
 
 static void emit_body(struct emitter *e, const GString *safe, const GString *checked) {
-    line(e, "INLINE void L(body)(const struct arguments *a, const L(scope) *s, struct context *c, i64 counter, "
-            "int safe, int final, L(item) *item, L(sum) *sum, const L(scan) *running, L(scan) *terms) {");
+    line(e,
+         "INLINE void L(body)(const struct arguments *a, const L(scope) *s, struct context *c, i64 counter, "
+         "int safe, int final, L(item) *item, L(sum) *sum, const L(scan) *running, L(scan) *terms) {");
     line(e, checked ? "if (safe) {" : "{");
     g_string_append(e->routine->text, safe->str);
     if (checked) {
@@ -83,7 +87,9 @@ static void emit_move(struct emitter *e, struct loop *loop, bool stores) {
     line(e, "}");
     if (e->target != TARGET_CUDA)
         return;
-    line(e, "template <reuse REUSE, int N> INLINE void L(%s_pack)(const struct arguments *a, i64 counter, L(item) *items) {",
+    line(e,
+         "template <reuse REUSE, int N> INLINE void L(%s_pack)(const struct arguments *a, i64 counter, "
+         "L(item) *items) {",
          stores ? "store" : "load");
     if (loop->emit_moves)
         loop->emit_moves(e, loop, stores, true);
@@ -96,11 +102,13 @@ static void choose_skeleton(struct emitter *e, struct loop *loop) {
     // A GPU's scan has no bound on its blocks, so they cannot each have frames.
     loop->serial |= loop->sums.size + loop->scans.size > WIDE_SIZE ||
                     (e->target == TARGET_CUDA && !loop->nested && loop->scans.count && e->layout->frame_size);
-    // An exact scan that runs along in its loop is quicker than the tree, but keeps the loop from vectorizing.
+    // An exact scan that runs along in its loop is quicker than the tree, but keeps the loop from
+    // vectorizing.
     loop->scans.ordered = tuple_has_columns(&loop->scans) || loop->cost > LIGHT_COST;
     loop->shape = e->target == TARGET_CPU ? cpu_shape(loop) : gpu_shape(loop);
     if (!loop->serial)
-        e->layout->exchange_size = MAX(e->layout->exchange_size, MOST_TEAM_THREADS / 32 * MAX(loop->sums.size, loop->scans.size));
+        e->layout->exchange_size =
+            MAX(e->layout->exchange_size, MOST_TEAM_THREADS / 32 * MAX(loop->sums.size, loop->scans.size));
 }
 
 // The loop's L stays defined, for a step's entry points.
@@ -114,8 +122,8 @@ void loop_emit(struct emitter *e, struct loop *loop) {
     routine_begin(e, &routine, NULL);
     line(e, "#undef L\n#define L(name) %s_##name", loop->name);
     line(e, "#undef INDEPENDENT\n#define INDEPENDENT %s", loop->independent ? "_Pragma(\"GCC ivdep\")" : "");
-    line(e, "enum { L(axes) = %d, L(is_team) = %d, L(lanes) = %d, L(rows) = %d, L(leaf) = %d };", loop->axes, loop->team,
-         loop->shape.lanes, loop->shape.rows, loop->shape.leaf);
+    line(e, "enum { L(axes) = %d, L(is_team) = %d, L(lanes) = %d, L(rows) = %d, L(leaf) = %d };", loop->axes,
+         loop->team, loop->shape.lanes, loop->shape.rows, loop->shape.leaf);
     line(e, "typedef struct { i64 first, count, outer[2]; %s} L(scope);", loop->scope);
     line(e, "typedef struct { u8 nothing; %s} L(item);", loop->item);
     emit_tuple(e, &loop->sums, loop->serial ? 0 : loop->shape.leaf);
@@ -126,6 +134,9 @@ void loop_emit(struct emitter *e, struct loop *loop) {
     line(e, "int inside = 1;\n%s  return inside;", checks->str);
     line(e, "}");
     emit_body(e, safe, checked);
-    paste(e, routine.text, loop->serial ? "serial_loop.h" : e->target == TARGET_CPU ? "cpu/loop.h" : "cuda/loop.h");
+    paste(e, routine.text,
+          loop->serial              ? "serial_loop.h"
+          : e->target == TARGET_CPU ? "cpu/loop.h"
+                                    : "cuda/loop.h");
     routine_end(e);
 }

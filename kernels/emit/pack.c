@@ -20,10 +20,15 @@ size_t step_pack(const struct code *code, const struct launch *launch, const str
                  const struct step_places *places, void *staged_values, void *packed) {
     const struct layout *layout = code->layout;
     struct header *header = packed;
-    *header = (struct header){.geometry = arrangement->geometry, .signals = places->signals, .report = places->report,
-                              .results = places->results, .scratch = places->scratch,
-                              .printed = (unsigned long long *)places->printed, .pause = places->pause,
-                              .serial = places->serial, .aligned = true};
+    *header = (struct header){.geometry = arrangement->geometry,
+                              .signals = places->signals,
+                              .report = places->report,
+                              .results = places->results,
+                              .scratch = places->scratch,
+                              .printed = (unsigned long long *)places->printed,
+                              .pause = places->pause,
+                              .serial = places->serial,
+                              .aligned = true};
     pack_range(layout, launch, header);
 
     int64_t states_at = 0;
@@ -45,7 +50,8 @@ size_t step_pack(const struct code *code, const struct launch *launch, const str
             states_at += (int64_t)round_up(bin_count(slot, binding) * slot->state_size, 64);
         }
         if (slot->pack_size && binding->address)
-            header->aligned &= ((uintptr_t)binding->address + header->lo[0] * slot->size) % slot->pack_size == 0;
+            header->aligned &=
+                ((uintptr_t)binding->address + header->lo[0] * slot->size) % slot->pack_size == 0;
     }
     size_t shared_size;
     shared_arrays(layout, launch, &shared_size, packed, NULL);
@@ -56,7 +62,8 @@ static const struct site *site_numbered(const struct layout *layout, uint64_t nu
     return &g_array_index(layout->sites, struct site, number - 1);
 }
 
-// A record is a site, a position and the site's words. Records of one position stay in the order that they came.
+// A record is a site, a position and the site's words. Records of one position stay in the order that they
+// came.
 static int by_position(const void *a, const void *b) {
     const uint64_t *first = *(const uint64_t *const *)a, *second = *(const uint64_t *const *)b;
     return first[1] != second[1] ? (first[1] < second[1] ? -1 : 1) : first < second ? -1 : 1;
@@ -92,8 +99,8 @@ int step_collect(const struct code *code, const struct launch *launch, const str
         const struct site *site = site_numbered(layout, report->site);
         if (!site->subject)
             return error_set(error, PP_EFAULT, "%s: %s", site->where, site->text);
-        return error_set(error, PP_EFAULT, "%s: index %lld is out of range for %s, which has length %lld", site->where,
-                         report->index, site->subject, report->length);
+        return error_set(error, PP_EFAULT, "%s: index %lld is out of range for %s, which has length %lld",
+                         site->where, report->index, site->subject, report->length);
     }
     for (int k = 0; k < launch->recipe->slot_count; k++) {
         const struct slot_layout *slot = &layout->slots[k];

@@ -11,7 +11,8 @@ int new_site(struct emitter *e, struct location at, struct site site) {
     return (int)e->layout->sites->len;
 }
 
-static void emit_fault(struct emitter *e, const char *condition, int site, const char *index, const char *length) {
+static void emit_fault(struct emitter *e, const char *condition, int site, const char *index,
+                       const char *length) {
     if (e->routine->guard)
         condition = text(e, "%s & (%s)", e->routine->guard, condition);
     line(e, "if (UNLIKELY(%s)) { fail(c->header, %d, %s, %s); goto %s; }", condition, site, index, length,
@@ -22,13 +23,13 @@ void fail_if(struct emitter *e, const char *condition, struct location at, const
     emit_fault(e, condition, new_site(e, at, (struct site){.text = cause}), "0", "0");
 }
 
-static const char *emit_index(struct emitter *e, const struct expr *index, const char *length, struct location at,
-                              const char *subject) {
+static const char *emit_index(struct emitter *e, const struct expr *index, const char *length,
+                              struct location at, const char *subject) {
     const char *value = hold(e, index->type, emit_expr(e, index));
     if (expr_is_loaded(e->routine->function->summary, index))
         line(e, "OPAQUE(%s);", value);
-    emit_fault(e, text(e, "(u64)%s >= (u64)%s", value, length), new_site(e, at, (struct site){.subject = subject}),
-               value, length);
+    emit_fault(e, text(e, "(u64)%s >= (u64)%s", value, length),
+               new_site(e, at, (struct site){.subject = subject}), value, length);
     return value;
 }
 
@@ -77,7 +78,9 @@ const char *emit_place(struct emitter *e, const struct expr *place) {
     if (place->kind == EXPR_PART)
         return text(e, "%s%s", base, part_path(e, whole->type, (size_t)place->number));
     const struct variable *root = place_root(whole)->variable;
-    const char *subject = !root ? "an array" : whole->variable ? root->name : text(e, "a part of %s", root->name);
+    const char *subject = !root             ? "an array"
+                          : whole->variable ? root->name
+                                            : text(e, "a part of %s", root->name);
     return text(e, "%s.v[%s]", base,
                 emit_index(e, place->operands[1], text(e, "%zu", whole->type->count), place->at, subject));
 }

@@ -8,7 +8,8 @@ static const struct type *lane_of(const struct type *type) {
 static const struct type *with_lanes(struct emitter *e, const struct type *type, const struct type *lane) {
     if (type->kind != TYPE_VECTOR)
         return lane;
-    struct type *vector = ARENA_NEW(&e->arena, struct type, TYPE_VECTOR, .element = lane, .count = type->count);
+    struct type *vector =
+        ARENA_NEW(&e->arena, struct type, TYPE_VECTOR, .element = lane, .count = type->count);
     type_lay_out(vector, NULL);
     return vector;
 }
@@ -66,13 +67,15 @@ static const char *translate(struct emitter *e, const struct accumulation *accum
     if (accumulation->state == accumulator)
         return accumulator->kind == TYPE_SCALAR ? hold(e, accumulator, from) : from;
     const char *to = new_place(e, to_state ? accumulation->state : accumulator);
-    each_leaf(e, accumulator, &(struct leaves){translate_leaf, &(struct translation){accumulation, to, from, to_state}});
+    each_leaf(e, accumulator,
+              &(struct leaves){translate_leaf, &(struct translation){accumulation, to, from, to_state}});
     return to;
 }
 
 static void define_init(struct emitter *e, const struct accumulation *accumulation) {
     const struct reducer *reducer = accumulation->reducer;
-    line(e, "INLINE void %s_init(struct context *c, %s *out) {", accumulation->name, type_name(e, accumulation->state));
+    line(e, "INLINE void %s_init(struct context *c, %s *out) {", accumulation->name,
+         type_name(e, accumulation->state));
     if (reducer->init) {
         assign(e, accumulation->state, "*out", emit_call(e, reducer->init, NULL));
     } else if (!reducer->op || reducer->op == OP_ADD) {
@@ -80,7 +83,8 @@ static void define_init(struct emitter *e, const struct accumulation *accumulati
     } else {
         void *identity = arena_alloc(&e->arena, reducer->accumulator->size);
         operator_identity(reducer->op, reducer->accumulator, identity);
-        assign(e, accumulation->state, "*out", translate(e, accumulation, constant(e, reducer->accumulator, identity), true));
+        assign(e, accumulation->state, "*out",
+               translate(e, accumulation, constant(e, reducer->accumulator, identity), true));
     }
     line(e, "}");
 }
@@ -88,8 +92,8 @@ static void define_init(struct emitter *e, const struct accumulation *accumulati
 // `out` may be either operand.
 static void define_join(struct emitter *e, const struct accumulation *accumulation) {
     const char *state = type_name(e, accumulation->state), *operands[] = {"(*x)", "(*y)"};
-    line(e, "INLINE void %s_join(struct context *c, %s *out, const %s *x, const %s *y) {", accumulation->name, state,
-         state, state);
+    line(e, "INLINE void %s_join(struct context *c, %s *out, const %s *x, const %s *y) {", accumulation->name,
+         state, state, state);
     if (accumulation->op)
         operate_into(e, accumulation->op, accumulation->state, "(*out)", operands, NULL);
     else
@@ -98,7 +102,8 @@ static void define_join(struct emitter *e, const struct accumulation *accumulati
 }
 
 static void copy_leaf(struct emitter *e, const struct type *type, const char *path, void *value) {
-    line(e, type->class_ == CLASS_BOOL ? "(*out)%s = %s%s != 0;" : "(*out)%s = %s%s;", path, (char *)value, path);
+    line(e, type->class_ == CLASS_BOOL ? "(*out)%s = %s%s != 0;" : "(*out)%s = %s%s;", path, (char *)value,
+         path);
 }
 
 // Field by field, as a state's padding may hold anything.
@@ -138,13 +143,15 @@ const struct accumulation *accumulation_of(struct emitter *e, const struct varia
     return accumulation;
 }
 
-static void join_to(struct emitter *e, const struct accumulation *accumulation, const char *place, const char *state) {
+static void join_to(struct emitter *e, const struct accumulation *accumulation, const char *place,
+                    const char *state) {
     line(e, "%s_join(c, &%s, &%s, &%s);", accumulation->name, place, place, state);
 }
 
-static void join_to_bin(struct emitter *e, const struct accumulation *accumulation, int slot, const char *offset,
-                        const char *state) {
-    const char *bin = text(e, "STATES(%s, s%d, %s)[%s]", "c->bins", slot, type_name(e, accumulation->state), offset);
+static void join_to_bin(struct emitter *e, const struct accumulation *accumulation, int slot,
+                        const char *offset, const char *state) {
+    const char *bin =
+        text(e, "STATES(%s, s%d, %s)[%s]", "c->bins", slot, type_name(e, accumulation->state), offset);
     line(e, e->rehearses ? "if (!c->quiet) {" : "{");
     line(e, "if (!a->header.geometry.private_bins) {");
     line(e, "%s_merge(c, &%s, &%s, 0);", accumulation->name, bin, state);
@@ -178,7 +185,8 @@ void emit_scan(struct emitter *e, const struct stmt *scan) {
     const char *running = hold(e, accumulation->state, home->running);
     if (scan->inclusive)
         join_to(e, accumulation, running, home->place);
-    assign(e, scan->variable->type, home_of(e, scan->variable)->place, translate(e, accumulation, running, false));
+    assign(e, scan->variable->type, home_of(e, scan->variable)->place,
+           translate(e, accumulation, running, false));
     line(e, "}");
 }
 

@@ -1,12 +1,15 @@
 // From a recipe to source: the stages become the body of one loop, and a skeleton gives it entry points.
 #include "kernels/emit/emitter.h"
 
-#define EACH_STAGE(stage, recipe) \
-    for (const struct stage *stage = (recipe)->stages; stage < (recipe)->stages + (recipe)->stage_count; stage++)
+#define EACH_STAGE(stage, recipe)                                                                        \
+    for (const struct stage *stage = (recipe)->stages; stage < (recipe)->stages + (recipe)->stage_count; \
+         stage++)
 
 const char *const *target_flags(enum target target) {
     static const char *const cpu[] = {
-        "-std=gnu17", "-w", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fno-strict-aliasing",
+        "-std=gnu17",           "-w",
+        "-ffp-contract=off",    "-fno-math-errno",
+        "-fno-trapping-math",   "-fno-strict-aliasing",
         "-fno-stack-protector", NULL,
     };
     static const char *const cuda[] = {"--std=c++17", "-w", "--fmad=false", NULL};
@@ -71,7 +74,8 @@ static void emit_moves(struct emitter *e, struct loop *loop, bool stores, bool p
         if (!use->own || (stores && !use->store))
             continue;
         if (!stores && !use->load)
-            line(e, packs ? "UNROLL for (int k = 0; k < N; k++) CLEAR(items[k].s%d);" : "CLEAR(item->s%d);", slot);
+            line(e, packs ? "UNROLL for (int k = 0; k < N; k++) CLEAR(items[k].s%d);" : "CLEAR(item->s%d);",
+                 slot);
         else if (packs)
             line(e, stores ? "STORE_PACK(s%d)" : "LOAD_PACK(s%d)", slot);
         else if (stores)
@@ -92,7 +96,8 @@ static void add_stage(struct emitter *e, struct loop *loop, const struct stage *
     for (int id = kernel->axes; id < kernel->parameter_count; id++) {
         const struct variable *variable = kernel->variables[id];
         if (variable->reducer && !variable->rank)
-            tuple_add(e, variable->role == ROLE_SCAN ? &loop->scans : &loop->sums, variable, stage->slots[id]);
+            tuple_add(e, variable->role == ROLE_SCAN ? &loop->scans : &loop->sums, variable,
+                      stage->slots[id]);
     }
 }
 
@@ -102,7 +107,8 @@ static void add_slots(struct emitter *e, struct loop *loop) {
         const struct slot *use = &e->recipe->slots[slot];
         size_t size = e->layout->slots[slot].size;
         if (use->own)
-            g_string_append_printf(members, "%s s%d; ", type_name(e, slot_variable(e->recipe, slot)->type), slot);
+            g_string_append_printf(members, "%s s%d; ", type_name(e, slot_variable(e->recipe, slot)->type),
+                                   slot);
         if (use->own && (use->load || use->store))
             loop->widest_own = MAX(loop->widest_own, size);
         if (use->own && use->load)
@@ -121,7 +127,8 @@ static bool emit_bins(struct emitter *e) {
             continue;
         const struct accumulation *accumulation = accumulation_of(e, slot_variable(e->recipe, slot));
         e->layout->slots[slot].state_size = accumulation->state->size;
-        g_string_append_printf(rows, " X(s%d, %s, %s)", slot, accumulation->name, type_name(e, accumulation->state));
+        g_string_append_printf(rows, " X(s%d, %s, %s)", slot, accumulation->name,
+                               type_name(e, accumulation->state));
     }
     if (!rows->len)
         return false;
@@ -142,8 +149,12 @@ static void emit_entries(struct emitter *e, const struct loop *loop, struct code
 #define ENTRY_NAME(id, name) name,
     static const char *const names[] = {ENTRIES(ENTRY_NAME)};
     const bool present[] = {
-        [ENTRY_OPEN_BINS] = bins, [ENTRY_REHEARSE] = loop->serial && scans, [ENTRY_LINK] = loop->serial && scans,
-        [ENTRY_RUN] = true,       [ENTRY_TOTAL] = loop->serial && sums,     [ENTRY_CLOSE_BINS] = bins,
+        [ENTRY_OPEN_BINS] = bins,
+        [ENTRY_REHEARSE] = loop->serial && scans,
+        [ENTRY_LINK] = loop->serial && scans,
+        [ENTRY_RUN] = true,
+        [ENTRY_TOTAL] = loop->serial && sums,
+        [ENTRY_CLOSE_BINS] = bins,
     };
     const char **entries = ARENA_ARRAY(&e->layout->arena, const char *, ENTRY_COUNT);
     for (enum entry entry = 0; entry < ENTRY_COUNT; entry++) {
@@ -191,14 +202,19 @@ static GString *assemble(struct emitter *e) {
 
 static void emit_code(struct emitter *e, struct code *code) {
     const struct function *first = e->recipe->stages[0].kernel;
-    struct loop loop = {.scope = "", .emit_body = emit_stages, .emit_moves = emit_moves, .axes = MAX(first->axes, 1),
-                        .bounded = true, .independent = !e->recipe->aliased, .team = first->kind == FUNCTION_TEAM,
+    struct loop loop = {.scope = "",
+                        .emit_body = emit_stages,
+                        .emit_moves = emit_moves,
+                        .axes = MAX(first->axes, 1),
+                        .bounded = true,
+                        .independent = !e->recipe->aliased,
+                        .team = first->kind == FUNCTION_TEAM,
                         .serial = first->kind != FUNCTION_KERNEL};
     e->kernel = first->name;
     lay_out_arguments(e);
     loop_begin(e, &loop, MAX_SLOTS);
     EACH_STAGE(stage, e->recipe)
-        add_stage(e, &loop, stage);
+    add_stage(e, &loop, stage);
     add_slots(e, &loop);
     loop_emit(e, &loop);
     emit_entries(e, &loop, code);
@@ -227,7 +243,8 @@ int emit_step(const struct recipe *recipe, enum target target, struct code **res
     g_autoptr(GHashTable) callees = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) labels = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) pasted = g_hash_table_new(NULL, NULL);
-    struct emitter e = {target, recipe, layout, {0}, &failure, types, definitions, type_names, defined, callees, labels, pasted};
+    struct emitter e = {target,      recipe,     layout,  {0},     &failure, types,
+                        definitions, type_names, defined, callees, labels,   pasted};
     emit_code(&e, code);
     too_large(&e);
     arena_done(&e.arena);

@@ -11,7 +11,8 @@ void new_labels(struct emitter *e, const struct stmt *stmt) {
 }
 
 static bool is_short(struct emitter *e, const struct stmt *loop) {
-    for (const struct short_loop *known = e->routine->function->summary->short_loops; known; known = known->next)
+    for (const struct short_loop *known = e->routine->function->summary->short_loops; known;
+         known = known->next)
         if (known->loop == loop)
             return true;
     return false;
@@ -27,7 +28,8 @@ static void emit_test(struct emitter *e, const struct stmt *loop) {
 }
 
 // A team makes the same loop of other parts.
-void emit_loop(struct emitter *e, const struct stmt *loop, void (*test)(struct emitter *, const struct stmt *),
+void emit_loop(struct emitter *e, const struct stmt *loop,
+               void (*test)(struct emitter *, const struct stmt *),
                void (*stmts)(struct emitter *, const struct stmt *)) {
     new_labels(e, loop);
     line(e, "for (;;) {");
@@ -62,7 +64,8 @@ static bool is_free(struct emitter *e, const struct expr *expr) {
     return true;
 }
 
-// As in `if (keep) y[at] = v`. On the CPU such a branch is mispredicted half the time, and costs ten times the store.
+// As in `if (keep) y[at] = v`. On the CPU such a branch is mispredicted half the time, and costs ten times
+// the store.
 static bool only_scatters(struct emitter *e, const struct stmt *branch) {
     int count = 0;
     for (const struct stmt *stmt = branch->body; stmt; stmt = stmt->next, count++) {
@@ -118,7 +121,8 @@ void emit_stmt(struct emitter *e, const struct stmt *stmt) {
         break;
     case STMT_BREAK: line(e, "goto %s;", label(e, "break", stmt->target)); break;
     case STMT_CONTINUE:
-        line(e, "goto %s;", stmt->target->kind == STMT_PARALLEL ? "done" : label(e, "continue", stmt->target));
+        line(e, "goto %s;",
+             stmt->target->kind == STMT_PARALLEL ? "done" : label(e, "continue", stmt->target));
         break;
     case STMT_RETURN:
         if (stmt->expr)

@@ -1,6 +1,6 @@
-// Where values are kept. Small ones are C variables. Large ones would overflow a worker's stack, and make a GPU
-// reserve memory for every thread that it could run, so they get a fixed place in the thread's frame. As nothing
-// recurses, one place for each is enough.
+// Where values are kept. Small ones are C variables. Large ones would overflow a worker's stack, and make a
+// GPU reserve memory for every thread that it could run, so they get a fixed place in the thread's frame. As
+// nothing recurses, one place for each is enough.
 #include "kernels/emit/emitter.h"
 
 enum {
@@ -13,8 +13,8 @@ const char *frame_place(struct emitter *e, const char *type, size_t size) {
     size_t at = e->layout->frame_size;
     e->layout->frame_size += round_up(size, 16);
     if (e->layout->frame_size > MAX_FRAME_SIZE)
-        error_set(e->error, PP_ELIMIT, "the variables of kernel %s take more than %d MiB for each index", e->kernel,
-                  MAX_FRAME_SIZE >> 20);
+        error_set(e->error, PP_ELIMIT, "the variables of kernel %s take more than %d MiB for each index",
+                  e->kernel, MAX_FRAME_SIZE >> 20);
     return text(e, "(*(%s *)(c->frame + %zu))", type, at);
 }
 

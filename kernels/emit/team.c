@@ -1,6 +1,6 @@
-// Teams. Every thread of a team goes through its kernel's control flow, so that all reach each parallel for, but
-// the leader alone runs the statements and has the variables. It shares conditions, and what a parallel for reads.
-// On the CPU a team is one thread, and the same code folds to the plain statements.
+// Teams. Every thread of a team goes through its kernel's control flow, so that all reach each parallel for,
+// but the leader alone runs the statements and has the variables. It shares conditions, and what a parallel
+// for reads. On the CPU a team is one thread, and the same code folds to the plain statements.
 #include "kernels/emit/emitter.h"
 
 enum { MAX_SCOPE_SIZE = 16384 };
@@ -21,7 +21,8 @@ static void note_result(struct parallel *parallel, const struct variable *result
     if (result->rank || parallel->joined[result->id])
         return;
     parallel->joined[result->id] = true;
-    tuple_add(parallel->emitter, result->role == ROLE_SCAN ? &parallel->loop->scans : &parallel->loop->sums, result, -1);
+    tuple_add(parallel->emitter, result->role == ROLE_SCAN ? &parallel->loop->scans : &parallel->loop->sums,
+              result, -1);
 }
 
 static bool survey_stmt(const struct stmt *stmt, void *data) {
@@ -40,7 +41,8 @@ static bool survey_expr(const struct expr *expr, void *data) {
     if (expr->kind == EXPR_JOIN)
         note_result(parallel, expr->operands[0]->variable);
     else if (expr->kind == EXPR_VARIABLE && variable->role != ROLE_TABLE)
-        parallel->captured[variable->id] = !parallel->declared[variable->id] && !parallel->joined[variable->id];
+        parallel->captured[variable->id] =
+            !parallel->declared[variable->id] && !parallel->joined[variable->id];
     parallel->loop->cost += expr->kind == EXPR_OPERATE ? operators[expr->op].cost
                             : expr->kind == EXPR_CALL  ? expr->function->summary->cost
                                                        : expr->kind == EXPR_ELEMENT;
@@ -52,7 +54,8 @@ static void emit_turn(struct emitter *e, struct loop *loop) {
     const struct parallel *parallel = loop->data;
     struct routine *routine = e->routine;
     const struct function *function = routine->function = parallel->team->function;
-    routine->homes = arena_copy(&e->arena, parallel->team->homes, function->variable_count * sizeof(struct home));
+    routine->homes =
+        arena_copy(&e->arena, parallel->team->homes, function->variable_count * sizeof(struct home));
     if (routine->hoist) {
         routine->hoist->counter = parallel->stmt->variable;
         routine->hoist->declared = parallel->declared;
@@ -84,7 +87,8 @@ static void capture(struct emitter *e, struct parallel *parallel) {
         size += home->framed ? sizeof(void *) : round_up(type->size, 8);
     }
     if (size > MAX_SCOPE_SIZE)
-        error_set(e->error, PP_ELIMIT, "%s:%d: a parallel for reads more than %d bytes of its team's variables",
+        error_set(e->error, PP_ELIMIT,
+                  "%s:%d: a parallel for reads more than %d bytes of its team's variables",
                   parallel->stmt->at.file, parallel->stmt->at.line, MAX_SCOPE_SIZE);
     e->layout->exchange_size = MAX(e->layout->exchange_size, size);
     parallel->loop->scope = text(e, "%s", members->str);
@@ -108,12 +112,14 @@ static void fill_scope(struct emitter *e, const struct parallel *parallel) {
     const char *lo = emit_expr(e, stmt->lo[0]), *hi = emit_expr(e, stmt->hi[0]);
     line(e, "u64 turns = %s < %s ? sub_i64(%s, %s) : 0;", lo, hi, hi, lo);
     line(e, "OPAQUE(turns);");
-    fail_if(e, "turns >> PARALLEL_BITS", stmt->at, text(e, "a parallel for has 2^%d turns or more", PARALLEL_BITS));
+    fail_if(e, "turns >> PARALLEL_BITS", stmt->at,
+            text(e, "a parallel for has 2^%d turns or more", PARALLEL_BITS));
     line(e, "scope.first = %s;", lo);
     line(e, "scope.count = turns;");
     for (int id = 0; id < e->routine->function->variable_count; id++)
         if (parallel->captured[id])
-            line(e, "scope.v%d = %s%s;", id, e->routine->homes[id].framed ? "&" : "", e->routine->homes[id].place);
+            line(e, "scope.v%d = %s%s;", id, e->routine->homes[id].framed ? "&" : "",
+                 e->routine->homes[id].place);
     stop_leading(e);
     line(e, "TEAM_SHARE(scope);");
 }
@@ -129,17 +135,28 @@ static const char *tuple_place(struct emitter *e, const struct loop *loop, const
 static void take_results(struct emitter *e, const struct tuple *tuple, const char *total) {
     for (int k = 0; k < tuple->count; k++) {
         const char *place = home_of(e, tuple->members[k].result)->place;
-        line(e, "if (LEADS) %s_join(c, &%s, &%s, &%s.m%d);", tuple->members[k].accumulation->name, place, place, total, k);
+        line(e, "if (LEADS) %s_join(c, &%s, &%s, &%s.m%d);", tuple->members[k].accumulation->name, place,
+             place, total, k);
     }
 }
 
 static void emit_parallel(struct emitter *e, const struct stmt *stmt) {
     const struct function *function = e->routine->function;
     int count = function->variable_count;
-    struct loop loop = {.item = "", .emit_body = emit_turn, .cost = 1, .axes = 1, .bounded = true, .nested = true,
+    struct loop loop = {.item = "",
+                        .emit_body = emit_turn,
+                        .cost = 1,
+                        .axes = 1,
+                        .bounded = true,
+                        .nested = true,
                         .independent = !function->summary->array_results && !e->recipe->aliased};
-    struct parallel parallel = {stmt, e->routine, e, &loop, ARENA_ARRAY(&e->arena, bool, count),
-                                ARENA_ARRAY(&e->arena, bool, count), ARENA_ARRAY(&e->arena, bool, count)};
+    struct parallel parallel = {stmt,
+                                e->routine,
+                                e,
+                                &loop,
+                                ARENA_ARRAY(&e->arena, bool, count),
+                                ARENA_ARRAY(&e->arena, bool, count),
+                                ARENA_ARRAY(&e->arena, bool, count)};
     loop.data = &parallel;
     loop_begin(e, &loop, count);
     parallel.declared[stmt->variable->id] = true;

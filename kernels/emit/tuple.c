@@ -78,7 +78,9 @@ static void emit_columns(struct emitter *e, const struct tuple *tuple, int leaf)
     paste(e, e->routine->text, "cpu/sums.h");
     line(e, "INLINE void T(climb)(struct context *c, T(columns) *columns, int count, T(state) *total) {");
     for_columns(e, columns, "total->$3 = climb_$2(columns->c$1, count);");
-    line(e, "INLINE void T(descend)(struct context *c, T(columns) *columns, int count, const T(state) *carry) {");
+    line(
+        e,
+        "INLINE void T(descend)(struct context *c, T(columns) *columns, int count, const T(state) *carry) {");
     for_columns(e, columns, "descend_$2(columns->c$1, count, carry->$3);");
 }
 
@@ -88,8 +90,9 @@ static void emit_delivery(struct emitter *e, const struct tuple *tuple) {
     for (int k = 0; k < tuple->count; k++) {
         const struct member *member = &tuple->members[k];
         if (member->slot >= 0)
-            line(e, "%s_finish(c, (%s *)(c->header->results + %zu), &total->m%d);", member->accumulation->name,
-                 type_name(e, member->result->type), e->layout->slots[member->slot].result_at, k);
+            line(e, "%s_finish(c, (%s *)(c->header->results + %zu), &total->m%d);",
+                 member->accumulation->name, type_name(e, member->result->type),
+                 e->layout->slots[member->slot].result_at, k);
     }
     line(e, "}");
 }

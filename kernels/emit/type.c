@@ -60,7 +60,8 @@ const char *part_path(struct emitter *e, const struct type *type, size_t number)
     return type->kind == TYPE_STRUCT ? text(e, ".f%zu", number) : text(e, ".v[%zu]", number);
 }
 
-static void visit_leaves(struct emitter *e, const struct type *type, const char *path, const struct leaves *leaves) {
+static void visit_leaves(struct emitter *e, const struct type *type, const char *path,
+                         const struct leaves *leaves) {
     if (type->kind == TYPE_SCALAR && !(type->class_ == CLASS_COMPLEX && leaves->splits_complex)) {
         leaves->visit(e, type, path, leaves->data);
     } else if (type->kind == TYPE_ARRAY && type->size > UNROLLED_SIZE) {
@@ -92,7 +93,8 @@ const char *table(struct emitter *e, const struct type *type, const void *bytes)
     const char *name = new_name(e, "table");
     struct routine routine;
     routine_begin(e, &routine, NULL);
-    line(e, "TABLE union { u64 words[%zu]; %s value; } %s = {{", (type->size + 7) / 8, type_name(e, type), name);
+    line(e, "TABLE union { u64 words[%zu]; %s value; } %s = {{", (type->size + 7) / 8, type_name(e, type),
+         name);
     for (size_t at = 0; at < type->size; at += 8)
         line(e, "%#" PRIx64 ",", word_at((const char *)bytes + at, type->size - at));
     line(e, "}};");
@@ -118,7 +120,8 @@ const char *constant(struct emitter *e, const struct type *type, const void *byt
     line(e, "CLEAR(%s);", place);
     for (size_t k = 0; !zero && k < type_part_count(type); k++) {
         struct field part = type_part(type, k);
-        line(e, "%s%s = %s;", place, part_path(e, type, k), constant(e, part.type, (const char *)bytes + part.offset));
+        line(e, "%s%s = %s;", place, part_path(e, type, k),
+             constant(e, part.type, (const char *)bytes + part.offset));
     }
     return place;
 }

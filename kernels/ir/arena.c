@@ -15,7 +15,7 @@ void *arena_alloc(struct arena *arena, size_t size) {
     if (!arena->blocks)
         arena->blocks = g_ptr_array_new_with_free_func(g_free);
     if (room >= (size_t)(arena->end - arena->next)) {
-        size_t block_size = MAX(room + 1, MIN(arena->used + 1024, BLOCK_SIZE));
+        size_t block_size = MAX(room + 1, MIN(arena->used + 512, BLOCK_SIZE));
         arena->next = g_malloc0(block_size);
         arena->end = arena->next + block_size;
         g_ptr_array_add(arena->blocks, arena->next);
