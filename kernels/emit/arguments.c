@@ -132,6 +132,6 @@ void emit_outs(struct emitter *e, const struct stage *stage) {
             continue;
         const char *result = text(e, "*(%s *)(c->header->results + %zu)", type_name(e, variable->type),
                                   e->layout->slots[stage->slots[id]].result_at);
-        assign(e, variable->type, result, home_of(e, variable)->place);
+        emit_copy(e, variable->type, result, home_of(e, variable)->place);
     }
 }

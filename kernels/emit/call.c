@@ -70,7 +70,7 @@ const char *emit_call(struct emitter *e, const struct function *function, const 
     int count = 1;
     for (int id = 0; id < function->parameter_count; id++)
         if (callee->large[id])
-            assign(e, function->variables[id]->type, callee->large[id], arguments[id]);
+            emit_copy(e, function->variables[id]->type, callee->large[id], arguments[id]);
         else
             passed[count++] = arguments[id];
 

@@ -89,7 +89,7 @@ void each_leaf(struct emitter *e, const struct type *type, const struct leaves *
 const char *frame_place(struct emitter *e, const char *type, size_t size);
 const char *new_place(struct emitter *e, const struct type *type); // not yet set
 const char *hold(struct emitter *e, const struct type *type, const char *expression);
-void assign(struct emitter *e, const struct type *type, const char *place, const char *value);
+void emit_copy(struct emitter *e, const struct type *type, const char *place, const char *value);
 void house_locals(struct emitter *e, const struct stmt *first);
 void house_parameter(struct emitter *e, const struct variable *variable, const char *value);
 struct home *home_of(struct emitter *e, const struct variable *variable);

@@ -66,7 +66,7 @@ void convert_into(struct emitter *e, const struct type *to, const char *place, c
     if (to->kind == TYPE_SCALAR)
         line(e, "%s = convert_%s_%s(%s);", place, scalar_name(to), scalar_name(from), value);
     else if (to->kind != TYPE_VECTOR)
-        assign(e, to, place, value);
+        emit_copy(e, to, place, value);
     for (size_t k = 0; to->kind == TYPE_VECTOR && k < to->count; k++)
         convert_into(e, to->element, text(e, "%s.v[%zu]", place, k), from->element,
                      text(e, "%s.v[%zu]", value, k));
@@ -90,8 +90,8 @@ static const char *emit_compound(struct emitter *e, const struct expr *expr, con
     const char *place = new_place(e, type);
     line(e, "CLEAR(%s);", place);
     for (size_t k = 0; k < (expr->kind == EXPR_SPLAT ? type->count : (size_t)expr->count); k++)
-        assign(e, type_part(type, k).type, text(e, "%s%s", place, part_path(e, type, k)),
-               operands[expr->kind == EXPR_SPLAT ? 0 : k]);
+        emit_copy(e, type_part(type, k).type, text(e, "%s%s", place, part_path(e, type, k)),
+                  operands[expr->kind == EXPR_SPLAT ? 0 : k]);
     return place;
 }
 
@@ -101,7 +101,7 @@ static const char *emit_choice(struct emitter *e, const struct expr *choice) {
     for (int k = 1; k <= 2; k++) {
         const char *value = emit_expr(e, choice->operands[k]);
         if (place)
-            assign(e, choice->type, place, value);
+            emit_copy(e, choice->type, place, value);
         line(e, k == 1 ? "} else {" : "}");
     }
     return place;
@@ -118,7 +118,7 @@ static const char *emit_assignment(struct emitter *e, const struct expr *expr) {
     if (routine->guard)
         line(e, "STORE_IF(%s, %s, %s);", routine->guard, place, value);
     else
-        assign(e, type, place, value);
+        emit_copy(e, type, place, value);
     return old ? old : value;
 }
 

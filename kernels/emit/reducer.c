@@ -77,14 +77,14 @@ static void define_init(struct emitter *e, const struct accumulation *accumulati
     line(e, "INLINE void %s_init(struct context *c, %s *out) {", accumulation->name,
          type_name(e, accumulation->state));
     if (reducer->init) {
-        assign(e, accumulation->state, "*out", emit_call(e, reducer->init, NULL));
+        emit_copy(e, accumulation->state, "*out", emit_call(e, reducer->init, NULL));
     } else if (!reducer->op || reducer->op == OP_ADD) {
         line(e, "CLEAR(*out);");
     } else {
         void *identity = arena_alloc(&e->arena, reducer->accumulator->size);
         operator_identity(reducer->op, reducer->accumulator, identity);
-        assign(e, accumulation->state, "*out",
-               translate(e, accumulation, constant(e, reducer->accumulator, identity), true));
+        emit_copy(e, accumulation->state, "*out",
+                  translate(e, accumulation, constant(e, reducer->accumulator, identity), true));
     }
     line(e, "}");
 }
@@ -97,7 +97,7 @@ static void define_join(struct emitter *e, const struct accumulation *accumulati
     if (accumulation->op)
         operate_into(e, accumulation->op, accumulation->state, "(*out)", operands, NULL);
     else
-        assign(e, accumulation->state, "*out", emit_call(e, accumulation->reducer->join, operands));
+        emit_copy(e, accumulation->state, "*out", emit_call(e, accumulation->reducer->join, operands));
     line(e, "}");
 }
 
@@ -185,8 +185,8 @@ void emit_scan(struct emitter *e, const struct stmt *scan) {
     const char *running = hold(e, accumulation->state, home->running);
     if (scan->inclusive)
         join_to(e, accumulation, running, home->place);
-    assign(e, scan->variable->type, home_of(e, scan->variable)->place,
-           translate(e, accumulation, running, false));
+    emit_copy(e, scan->variable->type, home_of(e, scan->variable)->place,
+              translate(e, accumulation, running, false));
     line(e, "}");
 }
 

@@ -102,7 +102,7 @@ static void emit_declaration(struct emitter *e, const struct stmt *stmt) {
     if (variable->reducer)
         line(e, "%s_init(c, &%s);", accumulation_of(e, variable)->name, place);
     else if (stmt->expr)
-        assign(e, variable->type, place, emit_expr(e, stmt->expr));
+        emit_copy(e, variable->type, place, emit_expr(e, stmt->expr));
     else
         line(e, "CLEAR(%s);", place);
 }
@@ -126,7 +126,7 @@ void emit_stmt(struct emitter *e, const struct stmt *stmt) {
         break;
     case STMT_RETURN:
         if (stmt->expr)
-            assign(e, stmt->expr->type, routine->returned, emit_expr(e, stmt->expr));
+            emit_copy(e, stmt->expr->type, routine->returned, emit_expr(e, stmt->expr));
         line(e, "goto %s;", routine->leave);
         break;
     case STMT_SCAN: emit_scan(e, stmt); break;

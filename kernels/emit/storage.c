@@ -36,7 +36,7 @@ const char *new_place(struct emitter *e, const struct type *type) {
     return name;
 }
 
-void assign(struct emitter *e, const struct type *type, const char *place, const char *value) {
+void emit_copy(struct emitter *e, const struct type *type, const char *place, const char *value) {
     if (type->size > SMALL_SIZE)
         line(e, "COPY(%s, %s);", place, value);
     else
@@ -46,7 +46,7 @@ void assign(struct emitter *e, const struct type *type, const char *place, const
 const char *hold(struct emitter *e, const struct type *type, const char *expression) {
     if (type->size > SMALL_SIZE) {
         const char *place = new_place(e, type);
-        assign(e, type, place, expression);
+        emit_copy(e, type, place, expression);
         return place;
     }
     const char *name = new_name(e, "t");
@@ -91,5 +91,5 @@ void house_parameter(struct emitter *e, const struct variable *variable, const c
         return;
     }
     house_local(e, variable);
-    assign(e, variable->type, home_of(e, variable)->place, value);
+    emit_copy(e, variable->type, home_of(e, variable)->place, value);
 }
