@@ -31,11 +31,16 @@
         T im = wide ? a.im - mul_##T(a.re, ratio) : mul_##T(a.im, ratio) - a.re;               \
         return make_##C(re / scale, im / scale);                                               \
     }                                                                                          \
-    UNARY(T, abs, C, sqrt_##T(fma_##T(a.re, a.re, a.im *a.im)))                                \
     BINARY(b8, eq, C, (a.re == b.re) & (a.im == b.im))                                         \
     BINARY(b8, ne, C, !eq_##C(a, b))
 
 DEFINE_COMPLEX(c64, f32)
 DEFINE_COMPLEX(c128, f64)
+
+// The math functions are long, so generated code has them only where it needs one.
+#ifdef SKELETON_MATH_H
+UNARY(f32, abs, c64, hypot_f32(a.re, a.im))
+UNARY(f64, abs, c128, hypot_f64(a.re, a.im))
+#endif
 
 #endif

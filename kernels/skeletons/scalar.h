@@ -3,6 +3,8 @@
 #ifndef SKELETON_SCALAR_H
 #define SKELETON_SCALAR_H
 
+#include "kernels/skeletons/math/math.h"
+
 #include "kernels/skeletons/complex.h"
 #include "kernels/skeletons/convert.h"
 #include "kernels/skeletons/real.h"
