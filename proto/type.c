@@ -240,11 +240,13 @@ static const struct type *parse_struct(struct parser *p, int depth) {
     if (!type)
         return no_memory(p);
     type->kind = TYPE_STRUCT;
-    while (parse_field(p, type, depth) && accept(p, ","))
-        ;
-    if (!p->failure.code && !accept(p, "}"))
+    bool good;
+    do
+        good = parse_field(p, type, depth);
+    while (good && accept(p, ","));
+    if (good && !accept(p, "}"))
         expected(p, "',' or '}'");
-    if (!p->failure.code && type_lay_out(type, &p->failure) == 0)
+    else if (good && type_lay_out(type, &p->failure) == 0)
         return type;
     type_free(type);
     return NULL;

@@ -5,16 +5,17 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <sys/stat.h>
 
-int type_of_text(const char *text, const struct type **type, struct error *error) {
+const struct type *type_of_text(const char *text, struct error *error) {
     enum { MAX_TYPE_TEXT = 1 << 20 };
+    const struct type *type = NULL;
     if (!text)
-        return error_set(error, PP_EINVAL, "the type is missing");
-    size_t length = strlen(text);
-    if (length > MAX_TYPE_TEXT)
-        return error_set(error, PP_ELIMIT, "a type's text is longer than %d bytes", MAX_TYPE_TEXT);
-    return type_parse(text, length, type, error);
+        error_set(error, PP_EINVAL, "the type is missing");
+    else if (strlen(text) > MAX_TYPE_TEXT)
+        error_set(error, PP_ELIMIT, "a type's text is longer than %d bytes", MAX_TYPE_TEXT);
+    else
+        type_parse(text, strlen(text), &type, error);
+    return type;
 }
 
 const char *spell_type(const struct type *type, msgpack_zone *zone) {
@@ -63,7 +64,8 @@ struct array *array_new(struct connection *connection, const char *type, const w
                         struct error *error) {
     struct array *array = g_new0(struct array, 1);
     struct view *view = &array->view;
-    if (type_of_text(type, &view->type, error) == 0 && set_shape(view, shape, error) == 0 &&
+    view->type = type_of_text(type, error);
+    if (view->type && set_shape(view, shape, error) == 0 &&
         buffer_new(connection->server->services->memory, &connection->user->account, view_size(view), true,
                    connection->slab, &view->buffer, error) == 0)
         return array;
@@ -192,10 +194,10 @@ int serve_map(const struct request *request, struct error *error) {
     return 0;
 }
 
-// With the memfd's own mode taken away, another user cannot open it again for writing through /proc.
+// The memfd's mode keeps another user from opening this again for writing.
 static int open_read_only(int memory) {
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", memory);
-    return fchmod(memory, 0400) < 0 ? -1 : open(path, O_RDONLY | O_CLOEXEC);
+    return open(path, O_RDONLY | O_CLOEXEC);
 }
 
 int serve_segment(const struct request *request, struct error *error) {

@@ -63,15 +63,15 @@ static int read_argument(struct connection *connection, const struct item *item,
         if (channel_is_attached(connection->channel))
             return error_set(error, PP_EINVAL, "an attached client passes arrays by handle");
         int status = read_inline_array(connection, item, inlined, error);
-        if (status == 0)
+        if (*inlined)
             argument->view = (*inlined)->view;
         return status;
     }
     if (!item->type)
         return error_set(error, PP_EINVAL, "'%.200s' needs an 'array', a 'value' or a 'type'", item->name);
     argument->value = item->data.data;
-    int status = type_of_text(item->type, &argument->view.type, error);
-    return status < 0 ? status : check_size(item, argument->view.type->size, error);
+    argument->view.type = type_of_text(item->type, error);
+    return argument->view.type ? check_size(item, argument->view.type->size, error) : error->code;
 }
 
 int call_read(const struct request *request, struct call *call, struct error *error) {

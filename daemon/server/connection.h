@@ -116,7 +116,7 @@ int64_t array_add(struct connection *connection, struct array *array, struct err
 int array_reply(const struct request *request, struct array *array, struct error *error);   // takes the array
 int array_view(const struct array *array, const wire_integers *rows, struct view *view, struct error *error);
 
-int type_of_text(const char *text, const struct type **type, struct error *error);
+const struct type *type_of_text(const char *text, struct error *error); // for type_free
 // For replies; the text lasts as long as the zone's contents.
 const char *spell_type(const struct type *type, msgpack_zone *zone);
 wire_integers shape_of(const struct view *view);

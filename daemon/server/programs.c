@@ -124,7 +124,9 @@ static enum wire_role role_of(const struct variable *parameter) {
 int serve_describe(const struct request *request, struct error *error) {
     SCOPED_CALL call;
     struct variable parameters[MAX_PARAMETERS];
-    int count = call_read(request, &call, error) < 0 ? error->code : call_describe(&call, parameters, error);
+    if (call_read(request, &call, error) < 0)
+        return error->code;
+    int count = call_describe(&call, parameters, error);
     if (count < 0)
         return count;
     struct item items[MAX_PARAMETERS];
@@ -147,8 +149,8 @@ int serve_identity(const struct request *request, struct error *error) {
     enum op op = operator_named(spelling);
     if (op == OP_NONE)
         return error_set(error, PP_EINVAL, "'%.64s' is not an operator", spelling);
-    const struct type *type = NULL;
-    if (type_of_text(message->type, &type, error) < 0)
+    const struct type *type = type_of_text(message->type, error);
+    if (!type)
         return error->code;
     g_autofree void *value = g_malloc0(type->size);
     if (type->kind <= TYPE_VECTOR && operator_identity(op, type, value))
