@@ -1,5 +1,6 @@
 // A call is a `run` request that is kept, with references to all that it names.
 #include "client/client.h"
+#include "ppgraph.h"
 
 #include <string.h>
 
@@ -16,6 +17,7 @@ struct pp_call {
 static void argument_done(struct item *argument) {
     free((void *)argument->name);
     free((void *)argument->type);
+    free((void *)argument->variable);
     free((void *)argument->data.data);
 }
 
@@ -131,6 +133,23 @@ int pp_call_set_int(pp_call *call, const char *name, int64_t value) {
 
 int pp_call_set_float(pp_call *call, const char *name, double value) {
     return set_argument(call, name, (struct item){.value = {MSGPACK_OBJECT_FLOAT64, .via.f64 = value}}, NULL);
+}
+
+static int set_variable(pp_call *call, const char *name, const char *variable, wire_integers rows) {
+    struct item argument = {.variable = strdup(variable), .rows = rows};
+    return argument.variable ? set_argument(call, name, argument, NULL) : NO_MEMORY();
+}
+
+int pp_call_set_variable(pp_call *call, const char *name, const char *variable) {
+    return set_variable(call, name, variable, (wire_integers){0});
+}
+
+int pp_call_set_variable_rows(pp_call *call, const char *name, const char *variable, int64_t lo, int64_t hi) {
+    return set_variable(call, name, variable, (wire_integers){2, {lo, hi}});
+}
+
+const struct message *call_message(const pp_call *call) {
+    return &call->run;
 }
 
 int pp_call_set_range(pp_call *call, int axes, const int64_t *lo, const int64_t *hi) {

@@ -110,6 +110,9 @@ bool array_is_named(const pp_array *array);
 int program_adopt(pp_client *client, int64_t id, pp_program **program);
 int64_t program_id(const pp_program *program);
 
+// The `run` that a launch would send now.
+const struct message *call_message(const pp_call *call);
+
 // Sends a `run`.
 int job_start(pp_client *client, const struct message *message, pp_job **job);
 

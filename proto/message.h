@@ -22,6 +22,9 @@ enum { PROTOCOL_VERSION = 1 };
     X(PROGRAM, program)     \
     X(DESCRIBE, describe)   \
     X(IDENTITY, identity)   \
+    X(GRAPH, graph)         \
+    X(EXTEND, extend)       \
+    X(PREPARE, prepare)     \
     X(RUN, run)             \
     X(WATCH, watch)         \
     X(CANCEL, cancel)       \
@@ -72,7 +75,8 @@ typedef struct {
     X(number, value) /* a bare number */                     \
     X(choice, role)                                          \
     X(integer, rank)                                         \
-    X(flag, optional)
+    X(flag, optional)                                        \
+    X(text, variable) /* of a graph that is being built */
 
 #define MESSAGE_FIELDS(X)                                                  \
     X(choice, verb)                                                        \
@@ -98,6 +102,8 @@ typedef struct {
     X(text, op)                                                            \
     X(bytes, data)                                                         \
     X(items, parameters)                                                   \
+    X(items, temporaries)                                                  \
+    X(integers, edge)                                                      \
     X(text, printed)                                                       \
     X(text, text)                                                          \
     X(text, explanation)                                                   \

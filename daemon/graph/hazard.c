@@ -131,13 +131,17 @@ void node_access(struct node *node, struct ledger *ledger, struct access *access
     *tree_of(access) = insert(*tree_of(access), access);
 }
 
-void node_retire(struct node *node) {
-    for (struct access *access = node->accesses; access; access = access->next)
-        withdraw(access);
+void node_forget_predecessors(struct node *node) {
     for (struct edge *edge = node->predecessors, *next; edge; edge = next) {
         next = edge->next_predecessor;
         g_free(edge);
     }
+}
+
+void node_retire(struct node *node) {
+    for (struct access *access = node->accesses; access; access = access->next)
+        withdraw(access);
+    node_forget_predecessors(node);
     for (struct edge *edge = node->successors; edge; edge = edge->next_successor) {
         edge->from = NULL;
         edge->to->waiting--;

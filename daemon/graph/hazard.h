@@ -42,5 +42,8 @@ void node_access(struct node *node, struct ledger *ledger, struct access *access
 // Only once it waits for nothing, as its successors rely on it for what came before.
 void node_retire(struct node *node);
 
+// Frees its edges without a word to the others, for a whole graph that is thrown away.
+void node_forget_predecessors(struct node *node);
+
 // Whether such an access would have to follow a node that `refuses`.
 bool ledger_refuses(const struct ledger *ledger, size_t lo, size_t hi, bool writes);

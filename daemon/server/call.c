@@ -1,6 +1,8 @@
 // From a request's arguments to a job's.
 #include "daemon/server/connection.h"
 
+#include <inttypes.h>
+
 enum { MAX_ENTRY = 4096 };
 
 static void read_number(const msgpack_object *number, struct argument *argument) {
@@ -46,6 +48,8 @@ static int read_argument(struct connection *connection, const struct item *item,
                          struct array **inlined, struct error *error) {
     if (!item->name)
         return error_set(error, PP_EINVAL, "an argument has no name");
+    if (item->variable)
+        return 0;
     if (item->array) {
         const struct array *array = handle_find(connection, &array_class, item->array, error);
         if (!array)
@@ -88,7 +92,10 @@ int call_read(const struct request *request, struct call *call, struct error *er
         const struct item *item = &message->arguments.at[i];
         call->arguments[i] = (struct argument){item->name};
         call->inlined[i] = NULL;
-        status = read_argument(request->connection, item, &call->arguments[i], &call->inlined[i], error);
+        status =
+            item->variable && message->verb != VERB_EXTEND
+                ? error_set(error, PP_EINVAL, "only a graph's node takes a variable as an argument")
+                : read_argument(request->connection, item, &call->arguments[i], &call->inlined[i], error);
     }
     return status;
 }
@@ -109,4 +116,24 @@ int call_describe(const struct call *call, struct variable *parameters, struct e
         given[i] = (struct given){argument->name, argument->view.type, argument->literal};
     }
     return program_describe(call->program, call->entry, given, call->count, parameters, error);
+}
+
+int read_range(const struct message *message, struct job_request *job, struct error *error) {
+    const wire_integers *lo = &message->lo, *hi = &message->hi;
+    if (hi->count > MAX_AXES || (lo->count && lo->count != hi->count))
+        return error_set(error, PP_EINVAL, "a range's 'lo' and 'hi' have the same 1 to %d dimensions",
+                         MAX_AXES);
+    job->axes = hi->count;
+    int64_t volume = 1;
+    for (int axis = 0; axis < MAX_AXES; axis++) {
+        int64_t from = job->range.lo[axis] = axis < lo->count ? lo->at[axis] : 0;
+        int64_t to = job->range.hi[axis] = axis < hi->count ? hi->at[axis] : 1;
+        if (from > to)
+            return error_set(error, PP_EINVAL, "the range %" PRId64 ":%" PRId64 " ends before it starts",
+                             from, to);
+        if (from < -MAX_EXTENT || to > MAX_EXTENT || __builtin_mul_overflow(volume, to - from, &volume) ||
+            volume > MAX_EXTENT)
+            return error_set(error, PP_ELIMIT, "a range is past the limit of 2^48 indices");
+    }
+    return 0;
 }

@@ -142,6 +142,9 @@ int program_reply(const struct request *request, struct program *program,
                   struct error *error); // takes the program
 void programs_forget(struct user *user);
 
+// These are pp_role's values.
+enum wire_role { WIRE_VALUE, WIRE_INPUT, WIRE_UPDATED, WIRE_FILLED, WIRE_RESULT, WIRE_RESULT_ARRAY };
+
 // What a `run` or `describe` names. It points into the request.
 struct call {
     struct program *program;
@@ -157,6 +160,9 @@ void call_done(struct call *call);
 #define SCOPED_CALL __attribute__((cleanup(call_done))) struct call
 int call_describe(const struct call *call, struct variable *parameters,
                   struct error *error); // as program_describe
+
+// Sets the job's `axes` and `range`.
+int read_range(const struct message *message, struct job_request *job, struct error *error);
 
 // Jobs
 

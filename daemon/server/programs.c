@@ -110,9 +110,6 @@ struct program *program_find(const struct request *request, struct error *error)
     return NULL;
 }
 
-// These are pp_role's values.
-enum wire_role { WIRE_VALUE, WIRE_INPUT, WIRE_UPDATED, WIRE_FILLED, WIRE_RESULT, WIRE_RESULT_ARRAY };
-
 static enum wire_role role_of(const struct variable *parameter) {
     if (parameter->out)
         return parameter->rank ? WIRE_RESULT_ARRAY : WIRE_RESULT;

@@ -46,6 +46,7 @@ static bool reply(struct ticket *ticket, const struct error *failure) {
         message = message_of_error(failure);
     const char *printed = job_printed(ticket->job);
     message.printed = printed && *printed ? printed : NULL;
+    message.explanation = job_explanation(ticket->job);
     channel_reply(connection->channel, &ticket->route, &message);
     msgpack_zone_clear(zone);
     return !failure;
@@ -104,26 +105,6 @@ static void on_needs_cores(struct job *job, void *data) {
 
 static void on_deadline(uv_timer_t *timer) {
     job_cancel(((struct ticket *)timer->data)->job, PP_EDEADLINE, "the job did not finish by its deadline");
-}
-
-static int read_range(const struct message *message, struct job_request *job, struct error *error) {
-    const wire_integers *lo = &message->lo, *hi = &message->hi;
-    if (hi->count > MAX_AXES || (lo->count && lo->count != hi->count))
-        return error_set(error, PP_EINVAL, "a range's 'lo' and 'hi' have the same 1 to %d dimensions",
-                         MAX_AXES);
-    job->axes = hi->count;
-    int64_t volume = 1;
-    for (int axis = 0; axis < MAX_AXES; axis++) {
-        int64_t from = job->range.lo[axis] = axis < lo->count ? lo->at[axis] : 0;
-        int64_t to = job->range.hi[axis] = axis < hi->count ? hi->at[axis] : 1;
-        if (from > to)
-            return error_set(error, PP_EINVAL, "the range %" PRId64 ":%" PRId64 " ends before it starts",
-                             from, to);
-        if (from < -MAX_EXTENT || to > MAX_EXTENT || __builtin_mul_overflow(volume, to - from, &volume) ||
-            volume > MAX_EXTENT)
-            return error_set(error, PP_ELIMIT, "a range is past the limit of 2^48 indices");
-    }
-    return 0;
 }
 
 static int check_run(const struct request *request, struct error *error) {
@@ -190,6 +171,7 @@ int serve_run(const struct request *request, struct error *error) {
         .argument_count = call.count,
         .placement = request->message.device,
         .unfused = request->message.unfused,
+        .explain = request->message.explain,
         .done = on_done,
         .needs_cores = on_needs_cores,
     };

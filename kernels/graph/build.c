@@ -49,10 +49,3 @@ struct variable *function_add(struct arena *arena, struct function *function, st
     variable.id = function->variable_count++;
     return function->variables[variable.id] = arena_copy(arena, &variable, sizeof variable);
 }
-
-int function_find_parameter(const struct function *function, const char *name) {
-    for (int id = function->axes; id < function->parameter_count; id++)
-        if (strcmp(function->variables[id]->name, name) == 0)
-            return id;
-    return -1;
-}

@@ -18,6 +18,3 @@ struct expr *expr_assign(struct arena *arena, struct expr *place, struct expr *v
 struct function *function_new(struct arena *arena, enum function_kind kind, const char *name,
                               struct location at, int capacity);
 struct variable *function_add(struct arena *arena, struct function *function, struct variable variable);
-
-// The id of a parameter that is not an index, or -1.
-int function_find_parameter(const struct function *function, const char *name);

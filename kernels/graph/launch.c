@@ -157,7 +157,7 @@ static void append_call(struct lowering *lowering, struct instruction call) {
     append(lowering, call);
 }
 
-void lower_launch(struct lowering *lowering, const struct stmt *stmt) {
+static void lower_ungated(struct lowering *lowering, const struct stmt *stmt) {
     const struct expr *call = stmt->expr;
     const struct function *function = call->function;
     struct instruction launch = {DO_LAUNCH, .function = function};
@@ -190,6 +190,18 @@ void lower_launch(struct lowering *lowering, const struct stmt *stmt) {
     launch.actuals = keep_actuals(lowering, function, passing->actuals);
     (function->kind == FUNCTION_GRAPH ? append_call : append_launch)(lowering, launch);
     hand_back(passing);
+}
+
+void lower_launch(struct lowering *lowering, const struct stmt *stmt) {
+    struct variables after = {stmt->after};
+    while (after.list && after.list[after.count])
+        after.count++;
+    bool gated = after.count > 0 || stmt->variable;
+    if (gated)
+        append(lowering, (struct instruction){DO_GATE, .variable = stmt->variable, .value.inputs = after});
+    lower_ungated(lowering, stmt);
+    if (gated)
+        append(lowering, (struct instruction){DO_SIGNAL, .variable = stmt->variable});
 }
 
 // A FUNCTION_SINGLE in the making. Each operand of its expression becomes a parameter.
