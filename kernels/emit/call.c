@@ -31,7 +31,7 @@ static void emit_heading(struct emitter *e, const struct function *function, str
 }
 
 static const struct callee *define(struct emitter *e, const struct function *function) {
-    struct callee *callee = ARENA_NEW(&e->arena, struct callee, .name = new_name(e, "f"));
+    struct callee *callee = ARENA_NEW(&e->arena, struct callee, .name = new_name(e, "function"));
     struct routine routine;
     routine_begin(e, &routine, function);
     routine.escape = routine.leave = "done";
