@@ -2,9 +2,10 @@
 
 #include "ppclient.h"
 
-#include <string>
-
 extern pp_client *client;
+
+// Throws pp_error() for a negative status.
+void ok(int status);
 
 // Runs the ppd that lies beside this program, with `client` connected to it.
 class Daemon {
@@ -16,7 +17,4 @@ class Daemon {
     // Its greatest resident memory since forget_peak.
     static void forget_peak();
     static double peak_megabytes();
-
-  private:
-    std::string directory;
 };

@@ -9,11 +9,6 @@
 #include <stdexcept>
 #include <thread>
 
-void ok(int status) {
-    if (status < 0)
-        throw std::runtime_error(pp_error());
-}
-
 // Peers add floats in another order. A NaN fails.
 template <class T> static bool close(const T *ours, const T *theirs, int64_t count) {
     double error = 0, norm = 0;

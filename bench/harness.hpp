@@ -12,9 +12,6 @@
 #include <memory>
 #include <string>
 
-// Throws pp_error() for a negative status.
-void ok(int status);
-
 template <class T> constexpr const char *type_name = nullptr;
 template <> inline constexpr const char *type_name<bool> = PP_BOOL;
 template <> inline constexpr const char *type_name<int> = PP_I32;
