@@ -73,7 +73,10 @@ static char *cache_path(const struct options *options) {
 
 static int read_settings(const struct options *options, struct settings *settings, struct error *error) {
     g_autofree char *path = config_path(options);
-    return settings_read(path, settings, error);
+    int status = settings_read(path, settings, error);
+    if (options->threads)
+        settings->threads = (size_t)options->threads;
+    return status;
 }
 
 static void reload(struct daemon *daemon) {
@@ -124,39 +127,6 @@ static void serve(struct daemon *daemon) {
         uv_close((uv_handle_t *)&daemon->signals[i], NULL);
 }
 
-static int services_start(struct services *s, const struct options *options, struct error *error) {
-    int threads = options->threads ? options->threads : (int)s->settings.threads;
-    int status = cpu_open(s->loop, s->spinner, threads, &s->devices, error);
-    if (status < 0)
-        return status;
-    if (options->no_gpu)
-        error_set(&s->no_gpu, PP_EDEVICE, "ppd was started with --no-gpu");
-    else if (cuda_open(s->loop, s->spinner, &s->devices, &s->no_gpu) < 0 && !options->private)
-        log_line(LOG_INFO, "no GPU: %s", s->no_gpu.message);
-    settings_fit(&s->settings, &s->devices);
-
-    g_autofree char *cache = cache_path(options);
-    struct jit_settings jit = {cache, s->settings.cache_bytes, (int)s->settings.compile_seconds};
-    if ((status = jit_new(s->loop, &jit, &s->jit, error)) < 0 ||
-        (status = program_new_standard(&s->standard, error)) < 0)
-        return status;
-    s->memory = memory_new(s->loop, &s->devices);
-    s->scheduler = scheduler_new(s->loop, s->spinner, &s->devices, s->memory, s->jit);
-    return 0;
-}
-
-static void services_stop(struct services *s) {
-    g_clear_pointer(&s->scheduler, scheduler_free);
-    g_clear_pointer(&s->jit, jit_free);
-    g_clear_pointer(&s->memory, memory_free);
-    g_clear_pointer(&s->standard, program_unref);
-    while (s->devices.count > 0) {
-        struct device *device = s->devices.list[--s->devices.count];
-        device->backend->close(device);
-    }
-    error_done(&s->no_gpu);
-}
-
 static void prepare_process(void) {
     signal(SIGPIPE, SIG_IGN);
     signal(SIGCHLD, SIG_DFL); // compilers are waited for, whatever the parent had chosen
@@ -179,9 +149,10 @@ static int run(struct daemon *daemon, struct error *error) {
     if (!options->private && (status = listener_open(&listener, options->socket, error)) < 0)
         return status;
 
-    services->loop = uv_default_loop();
-    services->spinner = spinner_new(services->loop);
-    status = services_start(services, options, error);
+    g_autofree char *cache = cache_path(options);
+    status = services_start(services, cache, !options->no_gpu, error);
+    if (status == 0 && services->no_gpu.code && !options->private)
+        log_line(LOG_INFO, "no GPU: %s", services->no_gpu.message);
     if (status == 0) {
         daemon->server =
             options->private ? server_new_private(services, PRIVATE_SOCKET) : server_new(services, &listener);
@@ -189,10 +160,7 @@ static int run(struct daemon *daemon, struct error *error) {
     }
     listener_close(&listener);
     services_stop(services);
-    spinner_close(services->spinner);
-    uv_run(services->loop, UV_RUN_DEFAULT);
     g_clear_pointer(&daemon->server, server_free);
-    uv_loop_close(services->loop);
     return status;
 }
 

@@ -1,22 +1,8 @@
 // Connections and their requests. All on the loop thread.
 #pragma once
 
-#include "daemon/graph/job.h"
 #include "daemon/server/listener.h"
-#include "daemon/settings.h"
-
-// The rest of the daemon.
-struct services {
-    uv_loop_t *loop;
-    struct spinner *spinner;
-    struct settings settings;
-    struct devices devices;
-    struct error no_gpu; // why there is none
-    struct memory *memory;
-    struct jit *jit;
-    struct scheduler *scheduler;
-    struct program *standard;
-};
+#include "daemon/services.h"
 
 struct server;
 
@@ -31,5 +17,5 @@ void server_stop(struct server *server, bool drain);
 // After the settings have changed.
 void server_apply_limits(struct server *server);
 
-// After memory_free, as it holds the accounts, and once the loop has run dry.
+// After services_stop, as it holds the accounts.
 void server_free(struct server *server);

@@ -146,7 +146,8 @@ static int64_t count_descriptors(int64_t pid) {
     for (const char *name; (name = g_dir_read_name(directory));) {
         g_autofree char *link = g_build_filename(path, name, NULL);
         g_autofree char *target = g_file_read_link(link, NULL);
-        count += target && (g_str_has_prefix(target, "/memfd:") || g_str_has_prefix(target, "socket:"));
+        count +=
+            target && (g_str_has_prefix(target, "/memfd:ppd-array") || g_str_has_prefix(target, "socket:"));
     }
     return count;
 }

@@ -42,8 +42,8 @@ bool text_has(const msgpack_object *object, const char *path, const char *text);
 
 #define STATUS(path) number_at(stock_ask(&(struct message){VERB_STATUS}), path)
 
-// What the daemon holds for its first user, and its sockets and memfds. Memory is kept for a user's next job
-// until that user's last connection goes, so look while test_client is disconnected.
+// What the daemon holds for its first user, and its sockets and arrays' memfds. Memory is kept for a user's
+// next job until that user's last connection goes, so look while test_client is disconnected.
 struct holdings {
     int64_t host_bytes, gpu_bytes, segments, connections, jobs, descriptors;
 };

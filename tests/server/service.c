@@ -114,8 +114,10 @@ static int bound_socket(const char *path, int type) {
 
 static void expect_notice(int notices, const char *wanted) {
     char notice[64] = "";
-    while (!g_str_equal(notice, wanted))
-        notice[MAX(0, recv(notices, notice, sizeof notice - 1, 0))] = '\0';
+    while (!g_str_equal(notice, wanted)) {
+        memset(notice, 0, sizeof notice);
+        cr_assert_gt(recv(notices, notice, sizeof notice - 1, 0), 0);
+    }
 }
 
 Test(systemd, activation_notices_and_watchdog, .timeout = 60) {
