@@ -1,5 +1,6 @@
 // Graphs: what fusion saves, and what a step costs.
 #include "bench/harness.hpp"
+#include "ppgraph.h"
 
 static const char *const SOURCE = R"(
 kernel affine(index i, const float x[], float y[]) { y[i] = 2 * x[i] + 0.25f; }
@@ -92,6 +93,33 @@ static void loop_row(int64_t turns) {
     }
 }
 
+static Call build_chains(const Call &bump, Twin &cells, int64_t nodes) {
+    pp_graph *graph;
+    ok(pp_graph_new(client, "chains", &graph));
+    std::shared_ptr<pp_graph> owner(graph, pp_graph_free);
+    ok(pp_graph_parameter(graph, "cells", PP_UPDATED, PP_I64, 1));
+    for (int64_t t = 0; t < nodes; t++) {
+        int64_t cell = t % CHAINS * CELL_STRIDE;
+        ok(pp_call_set_variable_rows(bump.handle(), "cell", "cells", cell, cell + 1));
+        ok(pp_graph_add(graph, bump.handle(), nullptr));
+    }
+    pp_call *call;
+    ok(pp_graph_prepare(graph, &call));
+    return {call, {{"cells", cells}}};
+}
+
+static void node_rows(int64_t nodes) {
+    Array<int64_t> zeros({CHAINS * CELL_STRIDE}, [](int64_t) { return 0; }), cells(&zeros);
+    if (Row row{"graph built, nodes:", nodes}) {
+        Call bump("bump", {}, SOURCE);
+        row.shows_memory = true;
+        row.compare([&] { build_chains(bump, cells, nodes).run(); }, {{"cells", cells}},
+                    peer::tasks(cells, nodes, CHAINS));
+    }
+    if (Row row{"graph replayed, nodes:", nodes})
+        row.compare(build_chains(Call("bump", {}, SOURCE), cells, nodes), peer::replayed_tasks(cells, nodes));
+}
+
 // The 27-point stencil on a cube whose faces wrap around, as a sparse matrix.
 static void solver_row(int64_t side) {
     constexpr int STEPS = 30, POINTS = 27;
@@ -118,6 +146,8 @@ void graph_rows() {
         fusion_rows(n);
     for (int64_t turns : {1000, 10000, 100000, 1000000})
         loop_row(turns);
+    node_rows(10000);
+    node_rows(100000);
     solver_row(32);
     solver_row(peer::on_gpu ? 200 : 100);
 }

@@ -74,20 +74,28 @@ bool Twin::agrees() {
     return same;
 }
 
-Call::Call(const char *entry, std::vector<Argument> arguments, const char *source)
-    : arguments(std::move(arguments)) {
-    pp_program *new_program = nullptr;
+static pp_call *new_call(const char *entry, const char *source) {
+    pp_program *program = nullptr;
     if (source)
-        ok(pp_program_new(client, "bench.pp", source, std::strlen(source), &new_program));
-    program.reset(new_program, pp_program_free);
-    pp_call *new_call;
-    ok(pp_call_new(client, new_program, entry, &new_call));
-    call.reset(new_call, pp_call_free);
+        ok(pp_program_new(client, "bench.pp", source, std::strlen(source), &program));
+    pp_call *call;
+    int status = pp_call_new(client, program, entry, &call);
+    pp_program_free(program);
+    ok(status);
+    return call;
+}
+
+Call::Call(const char *entry, std::vector<Argument> arguments, const char *source)
+    : Call(new_call(entry, source), std::move(arguments)) {
+}
+
+Call::Call(pp_call *prepared, std::vector<Argument> arguments)
+    : arguments(std::move(arguments)), call(prepared, pp_call_free) {
     for (const Argument &argument : this->arguments) {
         if (argument.array)
-            ok(pp_call_set_array(new_call, argument.name, argument.array->ours()));
+            ok(pp_call_set_array(prepared, argument.name, argument.array->ours()));
         else if (!argument.result.type)
-            ok(pp_call_set_float(new_call, argument.name, argument.value));
+            ok(pp_call_set_float(prepared, argument.name, argument.value));
     }
 }
 

@@ -115,11 +115,14 @@ struct Argument {
 class Call {
   public:
     Call(const char *entry, std::vector<Argument> arguments, const char *source = nullptr);
+    Call(pp_call *prepared, std::vector<Argument> arguments); // takes it over
     void run();
+    pp_call *handle() const {
+        return call.get();
+    }
     std::vector<Argument> arguments;
 
   private:
-    std::shared_ptr<pp_program> program;
     std::shared_ptr<pp_call> call;
 };
 

@@ -107,6 +107,7 @@ Peers softmax(Floats x, int64_t columns, Floats y);
 
 Peers statistics(Floats x, Statistics *result);
 Peers tasks(Span<int64_t> cells, int64_t count, int chains);
+Peers replayed_tasks(Span<int64_t> cells, int64_t count);
 Peers conjugate_gradients(Matrix a, Span<double> b, Span<double> x, int steps);
 
 } // namespace peer

@@ -4,9 +4,11 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <deque>
 #include <execution>
 #include <memory>
 #include <sys/mman.h>
+#include <tbb/flow_graph.h>
 #include <tbb/parallel_for.h>
 #include <tbb/parallel_reduce.h>
 #include <tbb/parallel_scan.h>
@@ -374,6 +376,25 @@ Peers tasks(Span<int64_t> cells, int64_t count, int chains) {
 #pragma omp task depend(inout : cell[0])
                      ++*cell;
                  }
+             }}};
+}
+
+Peers replayed_tasks(Span<int64_t> cells, int64_t count) {
+    using namespace tbb::flow;
+    struct Flow {
+        graph whole;
+        std::deque<continue_node<continue_msg>> nodes;
+    };
+    auto flow = std::make_shared<Flow>();
+    for (int64_t t = 0; t < count; t++) {
+        flow->nodes.emplace_back(flow->whole, [=](continue_msg) { cells.data[t % CHAINS * CELL_STRIDE]++; });
+        if (t >= CHAINS)
+            make_edge(flow->nodes[t - CHAINS], flow->nodes[t]);
+    }
+    return {{"TBB flow", [=] {
+                 for (int chain = 0; chain < CHAINS; chain++)
+                     flow->nodes[chain].try_put({});
+                 flow->whole.wait_for_all();
              }}};
 }
 

@@ -310,6 +310,24 @@ Peers tasks(Span<int64_t> cells, int64_t count, int chains) {
     });
 }
 
+Peers replayed_tasks(Span<int64_t> cells, int64_t count) {
+    cudaGraph_t graph;
+    cudaGraphNode_t last[CHAINS];
+    check(cudaGraphCreate(&graph, 0));
+    for (int64_t t = 0; t < count; t++) {
+        int64_t *cell = cells.data + t % CHAINS * CELL_STRIDE;
+        void *arguments[] = {&cell};
+        cudaKernelNodeParams kernel = {reinterpret_cast<void *>(bump), 1, 1, 0, arguments};
+        cudaGraphNode_t before = t < CHAINS ? nullptr : last[t % CHAINS];
+        check(cudaGraphAddKernelNode(&last[t % CHAINS], graph, &before, before != nullptr, &kernel));
+    }
+    cudaGraphExec_t made;
+    check(cudaGraphInstantiate(&made, graph));
+    check(cudaGraphDestroy(graph));
+    std::shared_ptr<CUgraphExec_st> executable(made, cudaGraphExecDestroy);
+    return launched("CUDA graph", [=] { check(cudaGraphLaunch(executable.get(), nullptr)); });
+}
+
 // Scalars stay on the GPU, but for the one that each step tests.
 Peers conjugate_gradients(Matrix a, Span<double> b, Span<double> x, int steps) {
     int64_t n = b.size;
