@@ -90,3 +90,34 @@ DEVICE_TEST(arrays, any_nonzero_byte_is_true) {
     EXPECT_EACH(y, int32_t, i % 256 ? 5 : 2);
     cr_assert_eq(n, 1020);
 }
+
+DEVICE_TEST(arrays, what_is_not_written_is_kept) {
+    enum { N = 5001 };
+    pp_array *y[] = {DIRTY(PP_I32, N), DIRTY("{a:i32,b:i32}", N), DIRTY("vec<i32,2>", N), DIRTY(PP_I32, N),
+                     DIRTY(PP_I32, N), DIRTY(PP_I32, N),          DIRTY(PP_I32, N)};
+    OK(KERNEL("write_some", ARG_ARRAY("branch", y[0]), ARG_ARRAY("field", y[1]), ARG_ARRAY("lane", y[2]),
+              ARG_ARRAY("loop", y[3]), ARG_ARRAY("operand", y[4]), ARG_ARRAY("chosen", y[5]),
+              ARG_ARRAY("late", y[6])));
+    for (size_t k = 0; k < G_N_ELEMENTS(y); k++)
+        EXPECT_EACH(y[k], int32_t, i % 2 ? 1 : DIRT);
+
+    pp_array *longer = DIRTY(PP_I32, N);
+    OK(KERNEL("move", ARG_BOX(1, (int64_t[]){3}, (int64_t[]){N - 2}), ARG_ARRAY("y", longer),
+              ARG_ARRAY("x", counting(N))));
+    EXPECT_EACH(longer, int32_t, i >= 3 && i < N - 2 ? i : DIRT);
+}
+
+DEVICE_TEST(arrays, an_index_sees_its_own_writes) {
+    pp_array *y = DIRTY(PP_I32, 5001);
+    OK(KERNEL("read_back", ARG_ARRAY("y", y), ARG_ARRAY("pairs", DIRTY(PP_I32, 10002)), ARG_INT("zero", 0)));
+    EXPECT_EACH(y, int32_t, i + 1);
+    OK(KERNEL("read_back_local", ARG_ARRAY("y", dirty(y)), ARG_INT("zero", 0)));
+    EXPECT_EACH(y, int32_t, i + 1);
+}
+
+DEVICE_TEST(arrays, subscripts_wrap_like_any_integer) {
+    pp_array *y = DIRTY(PP_I32, 5001);
+    OK(KERNEL("wrapping", ARG_ARRAY("y", y), ARG_ARRAY("x", counting(5001)),
+              ARG_INT("big", INT64_C(1) << 32)));
+    EXPECT_EACH(y, int32_t, 3 * i + i % 256);
+}

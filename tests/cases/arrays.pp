@@ -41,3 +41,40 @@ kernel count_flags(index i, const bool flags[], int y[], reduce(+) long n) {
     y[i] = flags[i] + !flags[i] * 2 + (flags[i] == true) * 4;
     n += flags[i];
 }
+
+struct pair { int a, b; };
+
+// Each array gets a 1 in every other int, and keeps the rest.
+kernel write_some(index i, int branch[], pair field[], int2 lane[], int loop[], int operand[], int chosen[],
+                  int late[]) {
+    if (i % 2) branch[i] = 1;
+    field[i].b = 1;
+    lane[i][i >= 0] = 1;
+    for (int turn = 0; turn < i % 2; turn++) loop[i] = 1;
+    i % 2 && (operand[i] = 1);
+    switch (i % 2) {
+    case 1: chosen[i] = 1;
+    }
+    if (i % 2 == 0) return;
+    late[i] = 1;
+}
+
+// An index reads what it wrote itself, under subscripts that cannot be seen to be equal. `zero` is 0.
+kernel read_back(index i, int y[], int pairs[], long zero) {
+    pairs[2 * i] = i;
+    int first = pairs[2 * i + zero];
+    pairs[2 * i + 1] = first + 1;
+    y[i] = pairs[2 * i + zero + 1];
+}
+
+kernel read_back_local(index i, int y[], long zero) {
+    int local[4];
+    local[1] = i + 1;
+    y[i] = local[zero + 1];
+}
+
+// Subscripts that are in range only because they wrap. `big` is 2^32.
+kernel wrapping(index i, int y[], const int x[], long big) {
+    int k = i + 2147483000;
+    y[i] = x[k - 2147483000] + x[(int)(i + big)] + x[(u32)(i - 500) + 500u] + x[i * big * big] + x[(u8)i];
+}

@@ -33,11 +33,12 @@ static inline const char *source_of(const char *name) {
                                (double)got_[i], (double)(c_type)(value));                                 \
     } while (0)
 
-// An array of this shape, with no byte zero.
+// An array of this shape, full of DIRT.
+enum { DIRT = 0x5a5a5a5a };
 #define DIRTY(type, ...) \
     dirty(make_shaped(type, G_N_ELEMENTS(((int64_t[]){__VA_ARGS__})), (int64_t[]){__VA_ARGS__}, NULL))
 static inline pp_array *dirty(pp_array *array) {
-    g_autofree char *bytes = g_strnfill(pp_array_bytes(array), 0x5a);
+    g_autofree char *bytes = g_strnfill(pp_array_bytes(array), (char)DIRT);
     OK(pp_array_write(array, bytes));
     return array;
 }

@@ -92,7 +92,7 @@ kernel endless_team(team t, u64 y[], u64 seed) {
 
 kernel long_loop(team t, u64 y[], u64 seed) {
     reduce(^) u64 mixed;
-    parallel for (long j = 0; j < (long)seed << 46; j++) mixed ^= j * j;
+    parallel for (long j = 0; j < (long)seed << 35; j++) mixed ^= j * j;
     y[t] = mixed;
 }
 

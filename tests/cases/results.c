@@ -56,6 +56,14 @@ DEVICE_TEST(results, large_accumulator_in_a_team) {
     EXPECT_EACH(y, int64_t, i + 131 + 1);
 }
 
+DEVICE_TEST(results, large_accumulators_in_an_array) {
+    struct large expected[] = {large_total(100), large_total(100)};
+    expected[0].last = expected[1].last = 5050;
+    pp_array *bins = DIRTY(LARGE, 2);
+    OK(KERNEL("large_bins", ARG_RANGE(200), ARG_ARRAY("bins", bins)));
+    EXPECT_BYTES(bins, expected, sizeof expected);
+}
+
 DEVICE_TEST(results, large_value_as_an_argument) {
     struct large value = large_total(500), expected[3] = {value, value, value};
     pp_array *y = DIRTY(LARGE, 3);

@@ -63,6 +63,12 @@ kernel team_large(team t, long y[], long width) {
     y[t] = total.last + total.counts[t * 97 % 9998];
 }
 
+reducer add_large {
+    large init() { return (large){0}; }
+}
+
+kernel large_bins(index i, reduce(add_large) large bins[]) { join(bins[i % 2], large_of(i / 2)); }
+
 kernel pass_large(index i, large y[], large value) {
     y[i] = value;
     y[i].counts[i]++;

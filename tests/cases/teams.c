@@ -104,3 +104,19 @@ DEVICE_TEST(teams, a_result_over_teams_follows_the_tree) {
         cr_assert_eq(total, tree_sum(values, rows), "over %ld rows", (long)rows);
     }
 }
+
+DEVICE_TEST(teams, a_scan_over_teams) {
+    FOR_EACH (teams, 0, 70, 7000) {
+        pp_array *y = DIRTY(PP_I64, teams * 69 / 2);
+        int64_t total;
+        OK(KERNEL("expand", ARG_RANGE(teams), ARG_ARRAY("y", y), ARG_RESULT("total", &total)));
+        cr_assert_eq(total, teams * 69 / 2);
+        EXPECT_EACH(y, int64_t, i);
+    }
+}
+
+DEVICE_TEST(teams, turns_read_the_teams_variables) {
+    pp_array *y = make_shaped(PP_I64, 2, (int64_t[]){3000, 40}, NULL);
+    OK(KERNEL("team_variables", ARG_ARRAY("y", y)));
+    EXPECT_EACH(y, int64_t, i % 40 * 8 + i / 40 * 2 + 3000);
+}

@@ -95,3 +95,32 @@ kernel sum_of_sums(team t, const float x[][], reduce(+) float total) {
     parallel for (long j = 0; j < len(x, 1); j++) sum += x[t][j];
     total += sum;
 }
+
+// Team t has t % 70 elements, and finds their place with a scan over the teams.
+kernel expand(team t, long y[], scan(+) long total) {
+    reduce(+) long size;
+    parallel for (int j = 1; j <= t % 70; ++j) size += 1;
+    long start = exclusive(total, size);
+    parallel for (long j = 0; j < size; j++) y[start + j] = start + j;
+}
+
+struct settings { long scale; long offsets[40]; };
+
+// Turns read the team's variables, small and large, as they are at each loop.
+kernel team_variables(team t, long y[][]) {
+    settings s;
+    long shift;
+    for (int round = 0; round < 3; round++) {
+        shared long fresh[40];
+        s.scale = round;
+        for (int k = 0; k < 40; k++) s.offsets[k] += k;
+        switch (round) {
+        case 0: shift = t; break;
+        case 1:
+            parallel for (long j = 0; j < 40; j++) fresh[j] = 1000;
+            shift += fresh[39];
+        default:
+            parallel for (long j = 0; j < 40; j++) y[t][j] += s.scale * s.offsets[j] + shift + fresh[j];
+        }
+    }
+}

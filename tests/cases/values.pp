@@ -66,7 +66,7 @@ kernel vectors(index i, int one) {
     vec<u8, 16> wide;
     for (int k = 0; k < 16; k++) wide[k] = 16 * k * one;
     wide += wide;
-    assert(wide[15] == 224 && (wide >> 4)[3] == 6 && (~wide)[0] == 255);
+    assert(wide[15] == 224 && (wide >> 4)[3] == 6 && (wide + wide)[15] == 448);
 }
 
 struct inner { u8 tag; double weights[2][3]; };

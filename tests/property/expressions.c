@@ -18,8 +18,14 @@ const struct node *implicit(struct generator *g, const struct node *value, struc
     return NODE(g, CONVERT, value->text, type, {value});
 }
 
+static struct value_type common_type(const struct node *a, const struct node *b) {
+    struct value_type type = a->type.lanes > 1 ? a->type : b->type;
+    type.kind = common_kind(a->type.kind, b->type.kind);
+    return type;
+}
+
 static const struct node *unary(struct generator *g, enum operation operation, const struct node *a) {
-    struct value_type type = a->type.lanes > 1 ? a->type : scalar_of(promoted(a->type.kind));
+    struct value_type type = common_type(a, a);
     bool counts = operation >= POPCOUNT && operation <= CTZ;
     return NODE(g, OPERATE, text(g, "(%s(%s))", spellings[operation], a->text),
                 counts ? scalar_of(I32) : type, {implicit(g, a, type)}, operation);
@@ -27,12 +33,8 @@ static const struct node *unary(struct generator *g, enum operation operation, c
 
 const struct node *binary(struct generator *g, enum operation operation, const struct node *a,
                           const struct node *b) {
-    struct value_type type = scalar_of(common_kind(a->type.kind, b->type.kind));
-    if (a->type.lanes > 1 || b->type.lanes > 1)
-        type = a->type.lanes > 1 ? a->type : b->type;
-    else if (operation == SHL || operation == SHR)
-        type = scalar_of(promoted(a->type.kind));
-    else if (operation == BOTH || operation == EITHER)
+    struct value_type type = common_type(a, operation == SHL || operation == SHR ? a : b);
+    if (operation == BOTH || operation == EITHER)
         type = scalar_of(BOOL);
     const char *spelling = spellings[operation];
     return NODE(g, OPERATE,
@@ -53,8 +55,8 @@ const struct node *compose(struct generator *g, struct value_type type, const st
     return keep(g, &node, sizeof node);
 }
 
-static const struct node *choice(struct generator *g, struct value_type type, const struct node *a,
-                                 const struct node *b) {
+static const struct node *choice(struct generator *g, const struct node *a, const struct node *b) {
+    struct value_type type = common_type(a, b);
     const struct node *condition = random_of(g, scalar_of(BOOL), 1);
     return NODE(g, CHOOSE, text(g, "(%s ? %s : %s)", condition->text, a->text, b->text), type,
                 {condition, implicit(g, a, type), implicit(g, b, type)});
@@ -169,7 +171,7 @@ const struct node *random_scalar(struct generator *g, int depth) {
     case 3: return random_bit_cast(g, a);
     case 4: return binary(g, BOTH + pick(g, GE - BOTH + 1), a, b);
     case 5: return binary(g, is_float(a->type.kind) ? MIN + pick(g, 4) : PICK(g, MIN, MAX), a, b);
-    case 6: return choice(g, scalar_of(common_kind(a->type.kind, b->type.kind)), a, b);
+    case 6: return choice(g, a, b);
     default: return random_arithmetic(g, a, pick(g, depth));
     }
 }
@@ -192,14 +194,14 @@ static const struct node *random_compound(struct generator *g, struct value_type
     case 1:
         return type.is_complex ? unary(g, CONJ, a)
                                : binary(g, PICK(g, MIN, MAX), a, random_compound(g, type, 0));
-    case 2: return choice(g, type, a, random_compound(g, type, 0));
+    case 2: return choice(g, a, random_compound(g, type, 0));
     default: return random_arithmetic(g, a, pick(g, depth));
     }
 }
 
 const struct node *random_of(struct generator *g, struct value_type type, int depth) {
     if (type.lanes > 1)
-        return random_compound(g, type, depth);
+        return implicit(g, random_compound(g, type, depth), type);
     const struct node *value = random_scalar(g, depth);
     // Few numbers are zero, so a comparison makes the better condition.
     if (type.kind == BOOL && pick(g, 8))

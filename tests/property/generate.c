@@ -26,7 +26,7 @@ static struct value_type random_type(struct generator *g) {
     switch (pick(g, 8)) {
     case 0: return complex_of(PICK(g, F32, F64));
     case 1: {
-        enum kind kind = PICK(g, I8, U16, I32, U32, I64, F32, F32, F64);
+        enum kind kind = PICK(g, I8, U16, I32, U32, I64, F16, F32, F32, F64);
         return vector_of(kind, 2 + pick(g, MOST_LANES - 1));
     }
     default: return scalar_of(pick(g, KINDS));
