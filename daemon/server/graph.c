@@ -54,9 +54,8 @@ static int add_variables(struct draft *draft, const wire_items *items, typeof(ad
                          struct error *error) {
     int status = 0;
     for (int k = 0; k < items->count && status == 0; k++) {
-        const struct type *type = NULL;
-        if ((status = type_of_text(items->at[k].type, &type, error)) == 0)
-            status = add(draft, &items->at[k], type, error);
+        const struct type *type = type_of_text(items->at[k].type, error);
+        status = type ? add(draft, &items->at[k], type, error) : error->code;
         type_free(type);
     }
     return status;
