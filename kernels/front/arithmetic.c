@@ -156,14 +156,32 @@ struct expr *apply_choice(struct checker *c, struct location at, struct expr *co
     return BUILD(c, EXPR_CHOOSE, at, yes->type, OPERANDS(condition, yes, no));
 }
 
-// The rows of the operator table from MIN on are called by their names.
-static enum op function_named(const char *name, size_t length) {
-    if (length == strlen("fabs") && strncmp(name, "fabs", length) == 0)
-        return OP_ABS;
+struct math_function {
+    const char *name;
+    enum op op;
+    unsigned classes;
+    bool gives_long;
+};
+
+// The rows of the operator table from MIN on are called by their own names, and some also by these of C's.
+static const struct math_function synonyms[] = {
+    {"fabs", OP_ABS, CLASS_FLOAT},
+    {"labs", OP_ABS, ON_NUMBERS},
+    {"llabs", OP_ABS, ON_NUMBERS},
+    {"lround", OP_ROUND, CLASS_FLOAT, true},
+    {"llround", OP_ROUND, CLASS_FLOAT, true},
+    {"lrint", OP_RINT, CLASS_FLOAT, true},
+    {"llrint", OP_RINT, CLASS_FLOAT, true},
+};
+
+static struct math_function function_named(const char *name) {
     for (enum op op = OP_MIN; op < OP_COUNT; op++)
-        if (strlen(operators[op].name) == length && strncmp(name, operators[op].name, length) == 0)
-            return op;
-    return OP_NONE;
+        if (same_text(name, operators[op].name))
+            return (struct math_function){name, op, operators[op].classes};
+    for (size_t k = 0; k < G_N_ELEMENTS(synonyms); k++)
+        if (same_text(name, synonyms[k].name))
+            return synonyms[k];
+    return (struct math_function){0};
 }
 
 void suggest_math(struct spelling *spelling) {
@@ -172,8 +190,7 @@ void suggest_math(struct spelling *spelling) {
 }
 
 // The lane type that a function computes in, given that of its operands.
-static const struct type *working_lane(enum op op, const char *name, const struct type *lane) {
-    unsigned classes = same_text(name, "fabs") ? CLASS_FLOAT : operators[op].classes;
+static const struct type *working_lane(unsigned classes, const struct type *lane) {
     if (classes == CLASS_FLOAT && lane->class_ & ON_BITS)
         return SCALAR_TYPE(F64);
     return classes == CLASS_COMPLEX ? common_scalar(lane, SCALAR_TYPE(C64)) : lane;
@@ -182,11 +199,12 @@ static const struct type *working_lane(enum op op, const char *name, const struc
 struct expr *check_math(struct checker *c, const struct node *call) {
     const char *name = call->left->text;
     size_t length = strlen(name);
-    enum op op = function_named(name, length);
-    bool single = !op && name[length - 1] == 'f'; // as in sqrtf
+    struct math_function function = function_named(name);
+    bool single = !function.op && name[length - 1] == 'f'; // as in sqrtf
     if (single)
-        op = function_named(name, length - 1);
-    if (!op || (single && !(operators[op].classes & CLASS_FLOAT)))
+        function = function_named(arena_printf(c->arena, "%.*s", (int)length - 1, name));
+    enum op op = function.op;
+    if (!op || (single && !(function.classes & CLASS_FLOAT)))
         return NULL;
 
     const char *wanted = operators[op].signature + 1;
@@ -200,8 +218,9 @@ struct expr *check_math(struct checker *c, const struct node *call) {
         if (wanted[count] == 'T')
             type = require_common(c, call->at, name, type, operands[count]->type);
     }
-    if (operators[op].classes == CLASS_INTEGER) // bits are counted in the operand's own width
+    if (function.classes == CLASS_INTEGER) // bits are counted in the operand's own width
         type = operands[0]->type;
-    const struct type *lane = single ? SCALAR_TYPE(F32) : working_lane(op, name, lane_of(type));
-    return operate_in(c, call->at, op, name, with_lanes(c, type, lane), operands, count);
+    const struct type *lane = single ? SCALAR_TYPE(F32) : working_lane(function.classes, lane_of(type));
+    struct expr *value = operate_in(c, call->at, op, name, with_lanes(c, type, lane), operands, count);
+    return function.gives_long ? build_convert(c, value, with_lanes(c, type, SCALAR_TYPE(I64))) : value;
 }

@@ -151,44 +151,21 @@ static const struct {
     const struct type *type;
     const void *bytes;
 } constants[] = {
-    {"false", SCALAR_TYPE(BOOL), &(const bool){false}},
-    {"true", SCALAR_TYPE(BOOL), &(const bool){true}},
-    FROM_C(INFINITY),
-    FROM_C(NAN),
-    FROM_C(M_PI),
-    FROM_C(M_PI_2),
-    FROM_C(M_PI_4),
-    FROM_C(M_1_PI),
-    FROM_C(M_2_PI),
-    FROM_C(M_2_SQRTPI),
-    FROM_C(M_E),
-    FROM_C(M_LN2),
-    FROM_C(M_LN10),
-    FROM_C(M_LOG2E),
-    FROM_C(M_LOG10E),
-    FROM_C(M_SQRT2),
-    FROM_C(M_SQRT1_2),
-    FROM_C(FLT_MIN),
-    FROM_C(FLT_MAX),
-    FROM_C(FLT_EPSILON),
-    FROM_C(DBL_MIN),
-    FROM_C(DBL_MAX),
-    FROM_C(DBL_EPSILON),
-    FROM_C(INT_MIN),
-    FROM_C(INT_MAX),
-    FROM_C(UINT_MAX),
-    FROM_C(LONG_MIN),
-    FROM_C(LONG_MAX),
-    FROM_C(ULONG_MAX),
-    FROM_C(INT32_MIN),
-    FROM_C(INT32_MAX),
-    FROM_C(UINT32_MAX),
-    FROM_C(INT64_MIN),
-    FROM_C(INT64_MAX),
+
+    FROM_C(INFINITY),   FROM_C(NAN),         FROM_C(HUGE_VAL),   FROM_C(M_PI),        FROM_C(M_PI_2),
+    FROM_C(M_PI_4),     FROM_C(M_1_PI),      FROM_C(M_2_PI),     FROM_C(M_2_SQRTPI),  FROM_C(M_E),
+    FROM_C(M_LN2),      FROM_C(M_LN10),      FROM_C(M_LOG2E),    FROM_C(M_LOG10E),    FROM_C(M_SQRT2),
+    FROM_C(M_SQRT1_2),  FROM_C(FLT_MIN),     FROM_C(FLT_MAX),    FROM_C(FLT_EPSILON), FROM_C(DBL_MIN),
+    FROM_C(DBL_MAX),    FROM_C(DBL_EPSILON), FROM_C(INT_MIN),    FROM_C(INT_MAX),     FROM_C(UINT_MAX),
+    FROM_C(LONG_MIN),   FROM_C(LONG_MAX),    FROM_C(ULONG_MAX),  FROM_C(SIZE_MAX),    FROM_C(INT8_MIN),
+    FROM_C(INT8_MAX),   FROM_C(UINT8_MAX),   FROM_C(INT16_MIN),  FROM_C(INT16_MAX),   FROM_C(UINT16_MAX),
+    FROM_C(INT32_MIN),  FROM_C(INT32_MAX),   FROM_C(UINT32_MAX), FROM_C(INT64_MIN),   FROM_C(INT64_MAX),
     FROM_C(UINT64_MAX),
 };
 
 struct expr *check_builtin_constant(struct checker *c, const struct node *name) {
+    if (same_text(name->text, "true") || same_text(name->text, "false"))
+        return build_integer(c, name->at, SCALAR_TYPE(BOOL), *name->text == 't');
     for (size_t k = 0; k < G_N_ELEMENTS(constants); k++)
         if (same_text(name->text, constants[k].name))
             return build_constant(c, name->at, constants[k].type, constants[k].bytes);

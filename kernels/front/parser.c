@@ -35,8 +35,11 @@ void syntax_no_pointers(struct parser *p) {
 }
 
 void parse_symbol(struct parser *p, const char *text) {
-    if (!skip(p, text))
-        syntax_expected(p, arena_printf(p->arena, "'%s'", text));
+    if (skip(p, text))
+        return;
+    if (*text == ';' && p->token[-1].at.line < p->token->at.line)
+        escape(p, PP_ECOMPILE, p->token[-1].at, "expected ';' after this");
+    syntax_expected(p, arena_printf(p->arena, "'%s'", text));
 }
 
 const char *parse_word(struct parser *p, const char *what) {

@@ -327,8 +327,8 @@ unsigned classify_type_word(const char *name) {
 }
 
 void suggest_types(struct spelling *spelling) {
-    static const char *const words[] = {"float", "double", "int",      "long",
-                                        "short", "char",   "unsigned", "void"};
+    static const char *const words[] = {"float",    "double", "int",    "long",  "short", "char",
+                                        "unsigned", "void",   "kernel", "graph", "index", "team"};
     for (size_t k = 0; k < G_N_ELEMENTS(words); k++)
         spelling_consider(spelling, words[k]);
     for (enum scalar scalar = 0; scalar < SCALAR_COUNT; scalar++)
