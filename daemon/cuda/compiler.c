@@ -8,12 +8,12 @@
 #include <nvrtc.h>
 #include <stdlib.h>
 
-#define NVRTC_FUNCTIONS(X)                                                                      \
-    X(nvrtcCreateProgram)                                                                       \
-    X(nvrtcDestroyProgram)                                                                      \
-    X(nvrtcCompileProgram)                                                                      \
-    X(nvrtcGetErrorString) X(nvrtcGetProgramLogSize) X(nvrtcGetProgramLog) X(nvrtcGetCUBINSize) \
-        X(nvrtcGetCUBIN) X(nvrtcVersion)
+#define NVRTC_FUNCTIONS(X) \
+    X(nvrtcCreateProgram)  \
+    X(nvrtcDestroyProgram) \
+    X(nvrtcCompileProgram) \
+    X(nvrtcGetErrorString) \
+    X(nvrtcGetProgramLogSize) X(nvrtcGetProgramLog) X(nvrtcGetCUBINSize) X(nvrtcGetCUBIN) X(nvrtcVersion)
 
 struct nvrtc {
     void *library;

@@ -1,7 +1,7 @@
 #include "daemon/memory/account.h"
 
 #define RESOURCE_NAME(id, name) name,
-static const char *const names[] = {RESOURCES(RESOURCE_NAME)};
+const char *const resource_names[RESOURCE_COUNT] = {RESOURCES(RESOURCE_NAME)};
 
 size_t account_room(const struct account *account, enum resource resource) {
     size_t used = account->used[resource], limit = account->limit[resource];
@@ -11,7 +11,7 @@ size_t account_room(const struct account *account, enum resource resource) {
 int account_charge(struct account *account, enum resource resource, size_t amount, struct error *error) {
     if (amount > account_room(account, resource))
         return error_set(error, PP_ELIMIT, "past the limit %s = %zu: the user has %zu, and asks for %zu more",
-                         names[resource], account->limit[resource], account->used[resource], amount);
+                         resource_names[resource], account->limit[resource], account->used[resource], amount);
     account->used[resource] += amount;
     return 0;
 }

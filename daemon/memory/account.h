@@ -19,6 +19,8 @@
 enum resource { RESOURCES(RESOURCE_ID) RESOURCE_COUNT };
 #undef RESOURCE_ID
 
+extern const char *const resource_names[RESOURCE_COUNT];
+
 // The server keeps one for each user that has connected, until the daemon stops.
 struct account {
     uid_t user;

@@ -1,0 +1,11 @@
+# lib/doubles/libcuda.so.1, which tests put in the real driver's place.
+if(TARGET gpu_sort)
+  find_package(CUDAToolkit REQUIRED)
+  add_library(cuda_double SHARED libcuda.c)
+  target_include_directories(cuda_double SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  target_link_libraries(cuda_double PRIVATE PkgConfig::GLIB)
+  target_compile_options(cuda_double PRIVATE -Wno-unused-parameter)
+  set_target_properties(cuda_double PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1
+                                               LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/doubles)
+  add_dependencies(test-devices cuda_double)
+endif()
