@@ -54,6 +54,10 @@ static nvrtcResult compile_program(const struct nvrtc *nvrtc, nvrtcProgram progr
     g_autofree char *target = g_strconcat("--gpu-architecture=", architecture, NULL);
     g_autoptr(GPtrArray) options = g_ptr_array_new();
     g_ptr_array_add(options, target);
+    // From 12.9, NVRTC starts the driver for a cache of its own, which takes longer than compiling.
+    int major, minor;
+    if (!nvrtc->nvrtcVersion(&major, &minor) && major * 100 + minor >= 1209)
+        g_ptr_array_add(options, "--no-cache");
     for (const char *const *flag = target_flags(TARGET_CUDA); *flag; flag++)
         g_ptr_array_add(options, (char *)*flag);
     nvrtcResult result = nvrtc->nvrtcCompileProgram(program, options->len, (const char **)options->pdata);

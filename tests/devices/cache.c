@@ -23,7 +23,7 @@ static const char *at_home(const char *name) {
 }
 
 static void put(const char *name, const char *text) {
-    cr_assert(g_file_set_contents_full(at_home(name), text, -1, G_FILE_SET_CONTENTS_NONE, 0700, NULL));
+    cr_assert(g_file_set_contents_full(at_home(name), text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0700, NULL));
 }
 
 static void make_home(void) {
