@@ -29,8 +29,8 @@ int resolve_view(struct job *job, const struct expr *view, struct array *array) 
             return job->fault.code;
         if (index < 0 || index >= array->shape[0])
             return control_fault(job, PP_EFAULT,
-                                 "index %" PRId64 " is out of range for %s, of length %" PRId64, index, name,
-                                 array->shape[0]);
+                                 "index %" PRId64 " is out of range for %s, which has length %" PRId64, index,
+                                 name, array->shape[0]);
         narrow(array, index, index + 1);
         drop_dimension(array);
     }
@@ -41,9 +41,9 @@ int resolve_view(struct job *job, const struct expr *view, struct array *array) 
         (view->hi && evaluate_integer(job, view->hi, &hi) < 0))
         return job->fault.code;
     if (lo < 0 || lo > hi || hi > array->shape[0])
-        return control_fault(job, PP_EFAULT,
-                             "slice %" PRId64 ":%" PRId64 " is out of range for %s, of length %" PRId64, lo,
-                             hi, name, array->shape[0]);
+        return control_fault(
+            job, PP_EFAULT, "slice %" PRId64 ":%" PRId64 " is out of range for %s, which has length %" PRId64,
+            lo, hi, name, array->shape[0]);
     narrow(array, lo, hi);
     return 0;
 }

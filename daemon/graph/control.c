@@ -8,7 +8,11 @@ enum {
 };
 
 int site_error(struct error *error, struct site site, int code, const char *message) {
-    return error_set(error, code, "%s:%d: in %s: %s", site.at->file, site.at->line, site.name, message);
+    char column[16] = ""; // a node of a graph that was built through the API has none
+    if (site.at->column)
+        g_snprintf(column, sizeof column, ":%d", site.at->column);
+    return error_set(error, code, "%s:%d%s: in %s: %s", site.at->file, site.at->line, column, site.name,
+                     message);
 }
 
 int control_fault(struct job *job, int code, const char *format, ...) {

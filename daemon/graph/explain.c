@@ -140,7 +140,7 @@ void explain_outcome(const struct task *task) {
     if (task->number >= json_object_array_length(explanation->described))
         return;
     json_object *step = json_object_array_get_idx(explanation->described, task->number);
-    bool computed = task->actions[0]->kind == ACTION_COMPUTE && !task->job->error.code;
+    bool computed = task->actions[0]->kind == ACTION_COMPUTE && !task->stopped;
     if (task->lease.device || computed)
         put_name(step, "device", computed ? "cpu" : task->lease.device->name);
     put_count(step, "bytes_moved", task->lease.moved);

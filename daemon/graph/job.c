@@ -152,22 +152,27 @@ int job_submit(struct scheduler *scheduler, const struct job_request *request, s
     return 0;
 }
 
-void job_fail(struct job *job, uint64_t order, const struct error *cause) {
-    if (job->error.code)
-        return;
-    error_set(&job->error, cause->code, "%s", cause->message);
-    job->failed_at = order;
+static void stop_from(struct job *job, uint64_t order) {
     job->stage = JOB_DRAINING;
     window_discard(job);
     for (GList *link = job->tasks.head; link; link = link->next)
-        task_stop(link->data);
+        if (task_order(link->data) >= order)
+            task_stop(link->data);
     job_wake(job);
+}
+
+void job_fail(struct job *job, uint64_t order, const struct error *cause) {
+    error_done(&job->error);
+    error_set(&job->error, cause->code, "%s", cause->message);
+    job->failed_at = order;
+    stop_from(job, order);
 }
 
 void job_cancel(struct job *job, int code, const char *message) {
     if (job->stage == JOB_FINISHED)
         return;
-    job_fail(job, UINT64_MAX, &(struct error){code, (char *)message});
+    error_set(&job->error, code, "%s", message);
+    stop_from(job, 0);
     scheduler_work(job->scheduler);
 }
 

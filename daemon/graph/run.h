@@ -73,7 +73,8 @@ bool is_made_by_job(const struct variable *parameter);
 // Sets `entry`, `holds` and `result_count`.
 int job_bind(struct job *job, const struct job_request *request, struct error *error);
 
-// Stops everything. `order` is that of the action to blame.
+// Stops all that comes after the action to blame. What comes before it runs on, as it would have in sequence,
+// and a failure there takes this one's place.
 void job_fail(struct job *job, uint64_t order, const struct error *cause);
 
 static inline void job_wake(struct job *job) {

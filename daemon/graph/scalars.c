@@ -53,10 +53,7 @@ static int check_assertion(const struct expr *assertion, const struct environmen
                            struct error *error) {
     uint8_t holds;
     int status = eval(assertion->operands[0], environment, &holds, error);
-    if (status < 0 || holds)
-        return status;
-    const char *text = assertion->text;
-    return error_set(error, PP_EFAULT, "assertion failed%s%s", text ? ": " : "", text ? text : "");
+    return status < 0 || holds ? status : error_set(error, PP_EFAULT, "%s", assertion->text);
 }
 
 static int print(struct job *job, uint64_t order, const struct expr *call,

@@ -76,14 +76,18 @@ static void retire(struct task *task) {
     struct job *job = task->job;
     struct operation *operation = &task->operation;
     if (task->recipe && operation->step.printed) {
-        output_add(&job->output, task->actions[0]->order, operation->step.printed);
+        output_add(&job->output, task_order(task), operation->step.printed);
         g_string_free(operation->step.printed, true);
     }
     g_queue_unlink(&job->tasks, &task->link);
-    if (operation->error.code)
-        job_fail(job, task->actions[0]->order, &operation->error);
-    else if (task->holds_module && !job->error.code)
+    if (operation->error.code && !task->stopped)
+        job_fail(job, task_order(task), &operation->error);
+    if (operation->error.code || task->stopped) {
+        for (struct edge *edge = task->node.successors; edge; edge = edge->next_successor)
+            task_stop(task_of(edge->to));
+    } else if (task->holds_module) {
         note_timing(task);
+    }
     error_done(&operation->error);
     if (job->explanation)
         explain_outcome(task);
@@ -247,7 +251,7 @@ static void submit(struct task *task) {
 // Under `auto`, what a GPU turns down before it starts runs on the CPU.
 static void handle_refusal(struct task *task) {
     bool retries = task->lease.device && task->lease.device->number > 0 &&
-                   task->job->request.placement == PLACE_AUTO && !task->job->error.code;
+                   task->job->request.placement == PLACE_AUTO && !task->stopped;
     give_back(task);
     task->state = retries ? TASK_WAITING : TASK_FINISHED;
     if (retries) {
@@ -262,7 +266,7 @@ static void advance(struct chore *chore) {
     enum task_state before;
     do {
         before = task->state;
-        if (before < TASK_RUNNING && (task->operation.error.code || task->job->error.code))
+        if (before < TASK_RUNNING && (task->operation.error.code || task->stopped))
             handle_refusal(task);
         else if (before == TASK_WAITING)
             start(task);
@@ -298,6 +302,11 @@ static void on_finished(struct operation *operation) {
 }
 
 void task_stop(struct task *task) {
+    if (task->stopped)
+        return;
+    task->stopped = true;
+    task->job->parked -= task->state == TASK_PARKED;
+    task->state = task->state == TASK_PARKED ? TASK_WAITING : task->state;
     if (task->state == TASK_RUNNING)
         task->lease.device->backend->cancel(task->lease.device, &task->operation);
     else

@@ -21,6 +21,7 @@ struct task {
     struct chore chore;
     enum task_state state;
     bool holds_module, holds_lease;
+    bool stopped;     // its outcome no longer counts
     bool avoids_gpus; // one has turned it down
 
     struct action *actions[MAX_STAGES];
@@ -45,8 +46,12 @@ struct task *task_new(struct job *job, struct action *const *actions, int count)
 // Adds a task that has all of its edges to its job.
 void task_enter(struct task *task);
 
-// The job has failed: the task ends as soon as it can.
+// It ends as soon as it can, and so do those that follow it.
 void task_stop(struct task *task);
+
+static inline uint64_t task_order(const struct task *task) {
+    return task->actions[0]->order;
+}
 
 // place.c
 

@@ -57,8 +57,7 @@ static const char *locate_element(const struct evaluator *e, const struct expr *
         return NULL;
     if ((uint64_t)index < length)
         return whole + index * pick->type->size;
-    error_set(e->error, PP_EFAULT, "%s:%d: index %" PRId64 " is out of range for length %zu", pick->at.file,
-              pick->at.line, index, length);
+    error_set(e->error, PP_EFAULT, "index %" PRId64 " is out of range for length %zu", index, length);
     return NULL;
 }
 
@@ -133,7 +132,7 @@ static bool compute_operation(const struct evaluator *e, const struct expr *expr
     }
     if (operate(expr, expr->type, value, &operands))
         return true;
-    error_set(e->error, PP_EFAULT, "%s:%d: integer division by zero", expr->at.file, expr->at.line);
+    error_set(e->error, PP_EFAULT, "integer division by zero");
     return false;
 }
 
