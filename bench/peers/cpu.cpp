@@ -7,6 +7,8 @@
 #include <deque>
 #include <execution>
 #include <memory>
+#include <numeric>
+#include <omp.h>
 #include <sys/mman.h>
 #include <tbb/flow_graph.h>
 #include <tbb/parallel_for.h>
@@ -53,12 +55,47 @@ void zero(void *address, size_t size) {
     std::memset(address, 0, size);
 }
 
+// Calls body(lo, hi) on each thread for its share of 0 to n. gcc vectorizes a loop in there far better than
+// it does `omp parallel for simd`.
+template <class F> static void omp_shares(int64_t n, F body) {
+#pragma omp parallel if (n > GRAIN) firstprivate(body)
+    body(n * omp_get_thread_num() / omp_get_num_threads(),
+         n * (omp_get_thread_num() + 1) / omp_get_num_threads());
+}
+
 template <class F> static Peers omp_for(int64_t n, F body) {
-    return {{"omp simd", [=] {
-#pragma omp parallel for simd if (parallel : n > GRAIN) firstprivate(body)
-                 for (int64_t i = 0; i < n; i++)
-                     body(i);
-             }}};
+    auto part = [=](int64_t lo, int64_t hi) {
+#pragma omp simd
+        for (int64_t i = lo; i < hi; i++)
+            body(i);
+    };
+    return {{"omp simd", [=] { omp_shares(n, part); }}};
+}
+
+// The loop of `reduction(+ : total)`, for any join. It has lanes enough to hide a join's latency.
+template <class T, class Element, class Join>
+static T simd_reduce(int64_t lo, int64_t hi, T init, Element element, Join join) {
+    constexpr int LANES = 128 / sizeof(T);
+    T lanes[LANES], total = init;
+    std::fill_n(lanes, LANES, init);
+    for (; lo + LANES <= hi; lo += LANES)
+#pragma omp simd
+        for (int k = 0; k < LANES; k++)
+            lanes[k] = join(lanes[k], element(lo + k));
+    for (; lo < hi; lo++)
+        total = join(total, element(lo));
+    return std::accumulate(lanes, lanes + LANES, total, join);
+}
+
+template <class T, class Element, class Join>
+static Peer omp_reduce(int64_t n, T init, Element element, Join join, T *result) {
+    return {"omp simd", [=] {
+                std::vector<T> totals(omp_get_max_threads(), init);
+                omp_shares(n, [&](int64_t lo, int64_t hi) {
+                    totals[omp_get_thread_num()] = simd_reduce(lo, hi, init, element, join);
+                });
+                *result = std::accumulate(totals.begin(), totals.end(), init, join);
+            }};
 }
 
 template <class T, class Element, class Join>
@@ -74,14 +111,9 @@ static Peer tbb_reduce(int64_t n, T init, Element element, Join join, T *result)
             }};
 }
 
-template <class T, class F> static Peers add_up(int64_t n, F element, T *result) {
-    return {tbb_reduce(n, T(0), element, std::plus<T>(), result), {"omp simd", [=] {
-                                                                       T total = 0;
-#pragma omp parallel for simd if (parallel : n > GRAIN) reduction(+ : total)
-                                                                       for (int64_t i = 0; i < n; i++)
-                                                                           total += element(i);
-                                                                       *result = total;
-                                                                   }}};
+template <class T, class Element, class Join = std::plus<T>>
+static Peers reduce(int64_t n, Element element, T *result, T init = 0, Join join = {}) {
+    return {tbb_reduce(n, init, element, join, result), omp_reduce(n, init, element, join, result)};
 }
 
 // Calls write(i, before) with the sum of element(0) to element(i - 1).
@@ -125,12 +157,8 @@ template <class F> static Peers count_bins(int64_t n, F bin_of, Ints bins) {
 }
 
 Peers copy(Floats x, Floats y) {
-    constexpr int64_t PARTS = 16;
-    return {{"memcpy", [=] {
-#pragma omp parallel for if (x.size > GRAIN)
-                 for (int64_t k = 0; k < PARTS; k++)
-                     std::copy_n(x.data + k * x.size / PARTS, x.size / PARTS, y.data + k * x.size / PARTS);
-             }}};
+    auto part = [=](int64_t lo, int64_t hi) { std::copy(x.data + lo, x.data + hi, y.data + lo); };
+    return {{"memcpy", [=] { omp_shares(x.size, part); }}};
 }
 
 Peers fill(Floats x, float value) {
@@ -154,48 +182,34 @@ Peers gather(Floats x, Ints indices, Floats y) {
 }
 
 Peers sum(Floats x, float *result) {
-    return add_up(
+    return reduce(
         x.size, [=](int64_t i) { return x.data[i]; }, result);
 }
 
 Peers minimum(Floats x, float *result) {
-    auto lower = [](float a, float b) { return std::min(a, b); };
-    return {tbb_reduce(
-                x.size, INFINITY, [=](int64_t i) { return x.data[i]; }, lower, result),
-            {"omp simd", [=] {
-                 float low = INFINITY;
-#pragma omp parallel for simd if (parallel : x.size > GRAIN) reduction(min : low)
-                 for (int64_t i = 0; i < x.size; i++)
-                     low = x.data[i] < low ? x.data[i] : low;
-                 *result = low;
-             }}};
+    auto lower = [](float a, float b) { return a < b ? a : b; };
+    return reduce(
+        x.size, [=](int64_t i) { return x.data[i]; }, result, INFINITY, lower);
 }
 
 Peers maximum(Floats x, float *result) {
-    auto higher = [](float a, float b) { return std::max(a, b); };
-    return {tbb_reduce(
-                x.size, -INFINITY, [=](int64_t i) { return x.data[i]; }, higher, result),
-            {"omp simd", [=] {
-                 float high = -INFINITY;
-#pragma omp parallel for simd if (parallel : x.size > GRAIN) reduction(max : high)
-                 for (int64_t i = 0; i < x.size; i++)
-                     high = x.data[i] > high ? x.data[i] : high;
-                 *result = high;
-             }}};
+    auto higher = [](float a, float b) { return a > b ? a : b; };
+    return reduce(
+        x.size, [=](int64_t i) { return x.data[i]; }, result, -INFINITY, higher);
 }
 
 Peers count(Floats x, float value, int64_t *n) {
-    return add_up(
+    return reduce(
         x.size, [=](int64_t i) { return x.data[i] == value; }, n);
 }
 
 Peers count_near(Floats x, float value, float tolerance, int64_t *n) {
-    return add_up(
+    return reduce(
         x.size, [=](int64_t i) { return std::abs(x.data[i] - value) <= tolerance; }, n);
 }
 
 Peers dot(Floats x, Floats y, float *result) {
-    return add_up(
+    return reduce(
         x.size, [=](int64_t i) { return x.data[i] * y.data[i]; }, result);
 }
 
