@@ -182,6 +182,16 @@ typedef struct {
  * described or freed. */
 int pp_call_describe(pp_call *call, const pp_parameter **parameters, int *count);
 
+typedef enum {
+    PP_SAME_SHAPE,
+    PP_ONE_FEWER, /* one dimension, of one element fewer */
+    PP_FIRST_N,   /* one dimension, of as many elements; the result `n` says how many are filled */
+} pp_likeness;
+
+/* For bindings that make a standard operation's output arrays: the input that decides the shape of the
+ * parameter `name`, and how; or PP_ENOENT. */
+int pp_output_like(const char *operation, const char *name, const char **input, pp_likeness *likeness);
+
 /* Starts a job with the arguments as they are now, and does not wait for earlier work. A wrong argument may
  * be reported here or by the job. */
 int pp_call_launch(pp_call *call, pp_job **job);

@@ -4,36 +4,17 @@
 
 #include <string.h>
 
-// The output arrays of standard operations whose shape follows from an input's.
-static const struct evident_output {
-    const char *operation, *name, *like;
-    enum { SAME_SHAPE, IN_PLACE, UP_TO_ALL, ONE_FEWER } rule; // UP_TO_ALL: the result `n` says how many
-} evident_outputs[] = {
-    {"copy", "y", "x", SAME_SHAPE},
-    {"gather", "y", "indices", SAME_SHAPE},
-    {"exclusive_scan", "y", "x", IN_PLACE},
-    {"inclusive_scan", "y", "x", IN_PLACE},
-    {"segmented_scan", "y", "x", SAME_SHAPE},
-    {"segmented_reduce", "y", "offsets", ONE_FEWER},
-    {"compact", "y", "x", UP_TO_ALL},
-    {"unique", "y", "x", UP_TO_ALL},
-    {"reduce_by_key", "out_keys", "keys", UP_TO_ALL},
-    {"reduce_by_key", "y", "keys", UP_TO_ALL},
-    {"argsort", "order", "x", SAME_SHAPE},
-    {"lower_bound", "at", "x", SAME_SHAPE},
-    {"upper_bound", "at", "x", SAME_SHAPE},
+// An output array that the user left out, and whose shape follows from an input's.
+struct evident {
+    const char *like; // NULL for any other parameter
+    pp_likeness likeness;
 };
 
-static const struct evident_output *find_evident(const struct invocation *invocation,
-                                                 const struct argument *argument) {
-    if (invocation->program || argument->text)
-        return NULL;
-    g_autofree char *operation = g_strndup(invocation->entry, strcspn(invocation->entry, "<"));
-    for (size_t i = 0; i < G_N_ELEMENTS(evident_outputs); i++)
-        if (strcmp(evident_outputs[i].operation, operation) == 0 &&
-            strcmp(evident_outputs[i].name, argument->name) == 0)
-            return &evident_outputs[i];
-    return NULL;
+static struct evident find_evident(const struct invocation *invocation, const struct argument *argument) {
+    struct evident evident = {0};
+    if (!invocation->program && !argument->text)
+        pp_output_like(invocation->entry, argument->name, &evident.like, &evident.likeness);
+    return evident;
 }
 
 static bool made_by_job(const struct argument *argument) {
@@ -57,7 +38,8 @@ static int check_given(struct invocation *invocation, struct error *error) {
         if (text && made_by_job(argument))
             return error_set(error, PP_EINVAL, "%s is a result and takes no value: -o %s=PATH saves it",
                              argument->name, argument->name);
-        if (!text && !made_by_job(argument) && !argument->optional && !find_evident(invocation, argument))
+        if (!text && !made_by_job(argument) && !argument->optional &&
+            !find_evident(invocation, argument).like)
             g_string_append_printf(missing, " %s=%s", argument->name,
                                    argument->role == PP_FILLED ? "zeros:N"
                                    : argument->rank            ? "ARRAY"
@@ -74,8 +56,8 @@ static int choose_result_types(struct invocation *invocation, struct error *erro
     bool used = false;
     FOR_EACH_ARGUMENT (argument, invocation) {
         bool zeros = argument->text && g_str_has_prefix(argument->text, ZEROS_PREFIX);
-        bool result =
-            made_by_job(argument) || find_evident(invocation, argument) || (zeros && is_written(argument));
+        bool result = made_by_job(argument) || find_evident(invocation, argument).like ||
+                      (zeros && is_written(argument));
         if (invocation->result_type && result && argument->generic && !argument->chosen && !used) {
             argument->chosen = type_copy(invocation->result_type);
             used = true;
@@ -189,19 +171,20 @@ static int bind_open_text(struct invocation *invocation, struct error *error) {
     }
 }
 
-static int bind_evident(struct invocation *invocation, struct argument *argument,
-                        const struct evident_output *output, struct error *error) {
-    struct argument *like = invocation_find(invocation, output->like, error);
-    if (!like || (output->rule == UP_TO_ALL && !(argument->length = invocation_find(invocation, "n", error))))
+static int bind_evident(struct invocation *invocation, struct argument *argument, struct evident evident,
+                        struct error *error) {
+    struct argument *like = invocation_find(invocation, evident.like, error);
+    if (!like ||
+        (evident.likeness == PP_FIRST_N && !(argument->length = invocation_find(invocation, "n", error))))
         return error->code;
     const struct type *type = argument->type ?: like->tensor.type;
-    if (output->rule == IN_PLACE && like->input.form != FORM_NAMED && type_equal(type, like->tensor.type)) {
-        argument->storage = like;
+    if (invocation->sole && like->input.form != FORM_NAMED && type_equal(type, like->tensor.type)) {
+        argument->storage = like; // a scan in place
         return pass(invocation, argument, error);
     }
     struct shape shape = like->tensor.shape;
-    if (output->rule == UP_TO_ALL || output->rule == ONE_FEWER)
-        shape = (struct shape){1, {MAX(shape_volume(&shape) - (output->rule == ONE_FEWER), 0)}};
+    if (evident.likeness != PP_SAME_SHAPE)
+        shape = (struct shape){1, {MAX(shape_volume(&shape) - (evident.likeness == PP_ONE_FEWER), 0)}};
     argument->tensor = (struct tensor){type_copy(type), shape};
     return tensor_allocate(&argument->tensor, invocation->client, error) ?: pass(invocation, argument, error);
 }
@@ -213,8 +196,8 @@ int arguments_bind(struct invocation *invocation, struct error *error) {
         bind_forms(invocation, TEXT_FORMS, error) < 0 || bind_forms(invocation, FORM(ZEROS), error) < 0)
         return error->code;
     FOR_EACH_ARGUMENT (argument, invocation) {
-        const struct evident_output *output = find_evident(invocation, argument);
-        if (output && bind_evident(invocation, argument, output, error) < 0)
+        struct evident evident = find_evident(invocation, argument);
+        if (evident.like && bind_evident(invocation, argument, evident, error) < 0)
             return error->code;
     }
     return 0;
