@@ -39,8 +39,8 @@ class _Mapping:
 class Array(Handle):
     """Memory that this process shares with the daemon, and that stays on a GPU between jobs.
 
-    `type` is the element's, as ppd writes it. `dtype` and `shape` are those of a NumPy view, in which the lanes
-    of a vector are a last dimension.
+    `type` is the element's, as ppd writes it. `dtype` and `shape` are those of a NumPy view, in which the
+    lanes of a vector are a last dimension.
     """
 
     _free = lib.pp_array_free

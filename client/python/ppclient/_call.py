@@ -74,7 +74,7 @@ def _scalar_reader(name: bytes, text: str) -> Callable[[Job], Any]:
     def read(job: Job) -> Any:
         buffer = buffer_type()
         check(lib.pp_job_result(job._native, name, buffer, size))
-        return np.frombuffer(buffer, dtype)[0]
+        return np.frombuffer(buffer.raw, dtype)[0]
 
     return read
 

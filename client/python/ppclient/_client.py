@@ -101,7 +101,7 @@ def _find_daemon() -> str:
 
 
 def connect(socket: str | os.PathLike[str] | None = None, device: Device = "auto") -> Client:
-    """Connects to the daemon. If no socket is named and none answers, starts one that ends with this client."""
+    """Connects to the daemon. If none is named and none answers, starts one that ends with this client."""
     number = device_number(device)
     try:
         connection = Connection(create(lib.pp_connect, None if socket is None else os.fsencode(socket)))

@@ -69,7 +69,7 @@ def create(function: Callable[..., int], *arguments: Any) -> c_void_p:
 
 
 class Connection:
-    """A pp_client. Disconnecting frees its handles and its memory, so that waits until no one borrows them."""
+    """A pp_client. Disconnecting frees its handles and memory, so it waits until no one borrows them."""
 
     def __init__(self, pointer: c_void_p) -> None:
         self._pointer = [pointer]
