@@ -10,7 +10,7 @@
 // In nanoseconds.
 enum {
     SPIN = 2000000,
-    YIELD_EVERY = 20000, // in case the daemon is waiting for this very core
+    YIELD_EVERY = 50000, // in case one of the daemon's threads is waiting for this very core
     NAP = 50000000,      // between looks at whether the daemon is alive
 };
 
@@ -145,7 +145,7 @@ static void wait_a_little(pp_client *client, struct wait *wait) {
     } else if (time - wait->start > SPIN || atomic_load(&client->page->cores_busy)) {
         wait->ticket = page_take_ticket(client->page);
         read_replies(client);
-    } else if (time - wait->yielded > YIELD_EVERY) {
+    } else if (client->page->daemon_core == sched_getcpu() || time - wait->yielded > YIELD_EVERY) {
         sched_yield();
         wait->yielded = time;
     }
@@ -155,6 +155,7 @@ static void wait_a_little(pp_client *client, struct wait *wait) {
 // many.
 static void flush(pp_client *client) {
     struct wait wait = {PP_FOREVER};
+    page_note(&client->page->client_core, sched_getcpu());
     while (!client->lost) {
         if (ring_write(&client->requests, &client->outbox))
             wake_daemon(client);

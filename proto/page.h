@@ -23,7 +23,9 @@ struct ring {
 struct page {
     alignas(CACHE_LINE) _Atomic uint32_t daemon_asleep;
     alignas(CACHE_LINE) _Atomic uint32_t client_futex; // odd while a thread of the client sleeps
-    alignas(CACHE_LINE) _Atomic uint32_t cores_busy;   // advice to the client: sleep rather than spin
+    alignas(CACHE_LINE) _Atomic int32_t cores_busy;    // advice to the client: sleep rather than spin
+    // Where each side ran last. One that finds itself on the other's core yields rather than spins.
+    _Atomic int32_t client_core, daemon_core;
     struct ring requests, replies;
 };
 
@@ -43,6 +45,12 @@ size_t ring_read(struct ring_end *reader, struct queue *queue, size_t limit, boo
 
 static inline bool ring_has_bytes(const struct ring *ring, uint32_t position) {
     return atomic_load(&ring->written) != position;
+}
+
+// Stores only a change, so that the cache line stays shared.
+static inline void page_note(_Atomic int32_t *field, int32_t value) {
+    if (atomic_load(field) != value)
+        atomic_store(field, value);
 }
 
 // The client takes a ticket, looks for news once more, and only then sleeps. Returns false if nobody woke it.

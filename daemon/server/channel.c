@@ -1,5 +1,6 @@
 #include "daemon/server/channel.h"
 
+#include "daemon/cpu/host.h"
 #include "proto/descriptor.h"
 #include "proto/page.h"
 
@@ -44,7 +45,7 @@ struct channel {
 
     struct page *page;
     struct ring_end requests, replies;
-    bool active, advised_to_sleep;
+    bool active;
     uint64_t last_active;
     int busy_jobs;
 };
@@ -138,10 +139,9 @@ static void choose_events(struct channel *channel) {
 
 static void advise(struct channel *channel) {
     const struct switchboard *switchboard = channel->switchboard;
-    bool sleep = channel->busy_jobs > 0 || switchboard->active->len >= switchboard->cores;
-    if (sleep != channel->advised_to_sleep)
-        atomic_store(&channel->page->cores_busy, sleep);
-    channel->advised_to_sleep = sleep;
+    page_note(&channel->page->cores_busy,
+              channel->busy_jobs > 0 || switchboard->active->len >= switchboard->cores);
+    page_note(&channel->page->daemon_core, sched_getcpu());
 }
 
 static void activate(struct channel *channel) {
@@ -294,9 +294,14 @@ static void try_to_rest(struct switchboard *switchboard, unsigned index) {
     g_ptr_array_remove_index_fast(switchboard->active, index);
 }
 
+static bool wants_this_core(const struct page *page) {
+    return page->client_core == sched_getcpu() && !(page->client_futex & 1);
+}
+
 static enum pulse poll_pages(struct watch *watch) {
     struct switchboard *switchboard = (struct switchboard *)watch;
     enum pulse pulse = PULSE_IDLE;
+    bool in_the_way = false;
     for (unsigned i = switchboard->active->len; i-- > 0;) {
         struct channel *channel = switchboard->active->pdata[i];
         if (page_has_work(channel)) {
@@ -304,8 +309,12 @@ static enum pulse poll_pages(struct watch *watch) {
             pulse = PULSE_WORKED;
         } else if (uv_now(switchboard->loop) - channel->last_active > ACTIVE_MS) {
             try_to_rest(switchboard, i);
+        } else {
+            in_the_way |= wants_this_core(channel->page);
         }
     }
+    if (in_the_way && pulse == PULSE_IDLE)
+        sched_yield();
     return pulse;
 }
 
@@ -319,9 +328,8 @@ static void arm_pages(struct watch *watch) {
 
 struct switchboard *switchboard_new(uv_loop_t *loop, struct spinner *spinner) {
     struct switchboard *switchboard = g_new(struct switchboard, 1);
-    cpu_set_t cpus;
-    unsigned cores = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? (unsigned)CPU_COUNT(&cpus) : CPU_SETSIZE;
-    *switchboard = (struct switchboard){{poll_pages, arm_pages}, loop, spinner, g_ptr_array_new(), cores};
+    *switchboard = (struct switchboard){
+        {poll_pages, arm_pages}, loop, spinner, g_ptr_array_new(), (unsigned)host_cores()};
     spinner_add(spinner, &switchboard->watch);
     return switchboard;
 }
