@@ -16,6 +16,7 @@ struct pp_array {
     int64_t first_row;
     wire_integers shape;
     size_t row_size;
+    atomic_bool mapped;
     struct mapping mapping;
 
     // Of a whole array only.
@@ -182,18 +183,21 @@ static int mapping_begin(pp_array *array, pp_access access, struct mapping *mapp
 }
 
 int pp_array_map(pp_array *array, pp_access access, void **data) {
-    if (array->mapping.id)
+    if (atomic_exchange(&array->mapped, true))
         return FAIL(PP_EBUSY, "the array is mapped already");
     int status = mapping_begin(array, access, &array->mapping);
     if (status == 0)
         *data = array->mapping.address;
+    else
+        array->mapped = false;
     return status;
 }
 
 int pp_array_unmap(pp_array *array) {
-    if (!array->mapping.id)
+    if (!array->mapped)
         return FAIL(PP_EINVAL, "the array is not mapped");
     mapping_end(array, &array->mapping);
+    array->mapped = false;
     return client_check(client_of(array));
 }
 

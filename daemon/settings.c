@@ -5,12 +5,9 @@
 #include <stdio.h>
 #include <sys/resource.h>
 
-#define RESOURCE_KEY(id, name) name,
-const char *const resource_keys[RESOURCE_COUNT] = {RESOURCES(RESOURCE_KEY)};
-
 static size_t *find_setting(struct settings *settings, const char *section, const char *key) {
     for (int i = 0; i < RESOURCE_COUNT; i++)
-        if (g_str_equal(section, "limits") && g_str_equal(key, resource_keys[i]))
+        if (g_str_equal(section, "limits") && g_str_equal(key, resource_names[i]))
             return &settings->limit[i];
 #define FIND(in, name, fallback)                              \
     if (g_str_equal(section, #in) && g_str_equal(key, #name)) \

@@ -24,5 +24,3 @@ int settings_read(const char *path, struct settings *settings, struct error *err
 
 // Fills in the limits that the file left open.
 void settings_fit(struct settings *settings, const struct devices *devices);
-
-extern const char *const resource_keys[RESOURCE_COUNT];

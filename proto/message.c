@@ -230,12 +230,15 @@ int message_decode(const char *bytes, size_t size, msgpack_zone *zone, struct me
 // Encoding. A failure is left in the queue.
 
 static int append(void *queue, const char *bytes, size_t size) {
-    queue_append(queue, bytes, size);
+    if (size == 1) // most are, and a constant size is copied in line
+        queue_append(queue, bytes, 1);
+    else
+        queue_append(queue, bytes, size);
     return 0;
 }
 
-static bool is_set(const struct key *key, const void *field) {
-    switch (key->kind) {
+static inline bool is_set(enum kind kind, const void *field) {
+    switch (kind) {
     case KIND_choice: return *(const wire_choice *)field;
     case KIND_flag: return *(const wire_flag *)field;
     case KIND_integer: return *(const wire_integer *)field;
@@ -248,7 +251,23 @@ static bool is_set(const struct key *key, const void *field) {
     return false;
 }
 
-static void encode_map(msgpack_packer *packer, const struct key *keys, const void *record);
+// A bit for each field that is set. Spelled out, this is a few instructions a field.
+#define NOTE_FIELD(kind, key) set |= (uint64_t)is_set(KIND_##kind, &record->key) << position++;
+_Static_assert(sizeof message_keys / sizeof *message_keys <= 64, "a message's fields fit a mask");
+
+static uint64_t item_fields(const struct item *record) {
+    uint64_t set = 0, position = 0;
+    ITEM_FIELDS(NOTE_FIELD)
+    return set;
+}
+
+static uint64_t message_fields(const struct message *record) {
+    uint64_t set = 0, position = 0;
+    MESSAGE_FIELDS(NOTE_FIELD)
+    return set;
+}
+
+static void encode_map(msgpack_packer *packer, const struct key *keys, const void *record, uint64_t set);
 
 static void encode_text(msgpack_packer *packer, const char *text) {
     msgpack_pack_str_with_body(packer, text, strlen(text));
@@ -263,7 +282,7 @@ static void encode_integers(msgpack_packer *packer, const wire_integers *integer
 static void encode_items(msgpack_packer *packer, const wire_items *items) {
     msgpack_pack_array(packer, (size_t)items->count);
     for (int i = 0; i < items->count; i++)
-        encode_map(packer, item_keys, &items->at[i]);
+        encode_map(packer, item_keys, &items->at[i], item_fields(&items->at[i]));
 }
 
 static void encode_field(msgpack_packer *packer, const struct key *key, const void *field) {
@@ -280,22 +299,18 @@ static void encode_field(msgpack_packer *packer, const struct key *key, const vo
     }
 }
 
-static void encode_map(msgpack_packer *packer, const struct key *keys, const void *record) {
-    const struct key *set[sizeof message_keys / sizeof *message_keys];
-    size_t count = 0;
-    for (const struct key *key = keys; key->name; key++)
-        if (is_set(key, (const char *)record + key->offset))
-            set[count++] = key;
-    msgpack_pack_map(packer, count);
-    for (size_t i = 0; i < count; i++) {
-        msgpack_pack_str_with_body(packer, set[i]->name, set[i]->length);
-        encode_field(packer, set[i], (const char *)record + set[i]->offset);
+static void encode_map(msgpack_packer *packer, const struct key *keys, const void *record, uint64_t set) {
+    msgpack_pack_map(packer, (size_t)__builtin_popcountll(set));
+    for (; set; set &= set - 1) {
+        const struct key *key = &keys[__builtin_ctzll(set)];
+        msgpack_pack_str_with_body(packer, key->name, key->length);
+        encode_field(packer, key, (const char *)record + key->offset);
     }
 }
 
 void message_encode(struct queue *queue, const struct route *route, const struct message *message) {
     size_t mark = frame_begin(queue, route);
-    encode_map(&(msgpack_packer){queue, append}, message_keys, message);
+    encode_map(&(msgpack_packer){queue, append}, message_keys, message, message_fields(message));
     frame_end(queue, mark);
 }
 

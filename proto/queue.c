@@ -1,7 +1,6 @@
 #include "proto/queue.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum { FIRST_CAPACITY = 512, KEPT_CAPACITY = 32 << 10 };
 
@@ -23,14 +22,6 @@ char *queue_reserve(struct queue *queue, size_t size) {
         queue->capacity = capacity;
     }
     return queue->data + queue->end;
-}
-
-void queue_append(struct queue *queue, const void *bytes, size_t size) {
-    char *room = queue_reserve(queue, size);
-    if (room) {
-        memcpy(room, bytes, size);
-        queue->end += size;
-    }
 }
 
 void queue_drop(struct queue *queue, size_t size) {

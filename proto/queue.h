@@ -2,7 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stddef.h>
+#include <string.h>
 
 struct queue {
     char *data;
@@ -20,7 +20,13 @@ static inline const char *queue_front(const struct queue *queue) {
 
 // Room for `size` more bytes, or NULL. The caller adds what it wrote there to `end`.
 char *queue_reserve(struct queue *queue, size_t size);
-void queue_append(struct queue *queue, const void *bytes, size_t size);
+
+static inline void queue_append(struct queue *queue, const void *bytes, size_t size) {
+    if (size < queue->capacity - queue->end || queue_reserve(queue, size)) {
+        memcpy(queue->data + queue->end, bytes, size);
+        queue->end += size;
+    }
+}
 
 // Takes bytes off the front. A large queue that empties gives its memory back.
 void queue_drop(struct queue *queue, size_t size);

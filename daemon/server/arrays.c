@@ -83,19 +83,15 @@ struct array *array_of_view(const struct view *view) {
     return array;
 }
 
-static size_t type_footprint(const struct type *type) {
+size_t type_footprint(const struct type *type) {
     size_t size = type->kind == TYPE_SCALAR ? 0 : sizeof *type;
     for (size_t i = 0; type->kind == TYPE_STRUCT && i < type->count; i++)
         size += sizeof *type->fields + strlen(type->fields[i].name) + type_footprint(type->fields[i].type);
     return size + (type->element ? type_footprint(type->element) : 0);
 }
 
-size_t array_footprint(const struct array *array) {
-    return sizeof *array + type_footprint(array->view.type);
-}
-
 int64_t array_add(struct connection *connection, struct array *array, struct error *error) {
-    return handle_add(connection, &array_class, array, array_footprint(array), error);
+    return handle_add(connection, &array_class, array, type_footprint(array->view.type), error);
 }
 
 int array_reply(const struct request *request, struct array *array, struct error *error) {

@@ -14,8 +14,11 @@
 #include <unistd.h>
 
 enum {
-    RING_TURN = 8 << 10, // bytes taken from one client before the next has its turn
+    // What one client gets before the next has its turn: bytes read, and time to serve them.
+    RING_TURN = 8 << 10,
     SOCKET_TURN = 16 << 10,
+    TURN_NS = 100000,
+
     FREE_QUEUES = 128 << 10, // the queues are charged to the account past this size
     MAX_BACKLOG = 16 << 20,  // of unread replies, past which requests wait
     GREETING_MS = 5000,
@@ -39,7 +42,7 @@ struct channel {
     int socket, events;
     uv_poll_t poll;
     uv_timer_t greeting_timer;
-    bool greeted, closed, held; // `held`: the inbox has requests that wait for the backlog to shrink
+    bool greeted, closed, held; // `held`: the inbox has requests that wait for a later turn
     struct error fault;
     struct queue inbox, outbox;
 
@@ -229,12 +232,20 @@ static bool take_greeting(struct channel *channel) {
 
 static void serve_requests(struct channel *channel) {
     struct frame frame;
-    if (channel->greeted || take_greeting(channel))
-        while (!channel->closed && !channel->inbox.failed && !(channel->held = is_backed_up(channel)) &&
-               frame_parse(&channel->inbox, MAX_REQUEST_SIZE, &frame, &channel->fault) > 0) {
-            channel->owner->request(channel->owner, &frame);
-            queue_drop(&channel->inbox, frame.size);
-        }
+    uint64_t start = 0;
+    channel->held = false;
+    for (int served = 0;
+         !channel->closed && !channel->inbox.failed && (channel->greeted || take_greeting(channel)) &&
+         frame_parse(&channel->inbox, MAX_REQUEST_SIZE, &frame, &channel->fault) > 0;
+         served++) {
+        if (served == 1) // a lone request is spared the clock
+            start = uv_hrtime();
+        channel->held = is_backed_up(channel) || (served > 1 && uv_hrtime() - start > TURN_NS);
+        if (channel->held)
+            break;
+        channel->owner->request(channel->owner, &frame);
+        queue_drop(&channel->inbox, frame.size);
+    }
     charge_queues(channel);
 }
 

@@ -111,7 +111,6 @@ struct array *array_new(struct connection *connection, const char *type, const w
                         struct error *error);
 struct array *array_of_view(const struct view *view);
 void array_free(void *array);
-size_t array_footprint(const struct array *array); // the bytes that describe it
 int64_t array_add(struct connection *connection, struct array *array, struct error *error); // as handle_add
 int array_reply(const struct request *request, struct array *array, struct error *error);   // takes the array
 int array_view(const struct array *array, const wire_integers *rows, struct view *view, struct error *error);
@@ -119,6 +118,7 @@ int array_view(const struct array *array, const wire_integers *rows, struct view
 const struct type *type_of_text(const char *text, struct error *error); // for type_free
 // For replies; the text lasts as long as the zone's contents.
 const char *spell_type(const struct type *type, msgpack_zone *zone);
+size_t type_footprint(const struct type *type); // the bytes that describe it
 wire_integers shape_of(const struct view *view);
 
 struct name {
@@ -173,6 +173,7 @@ struct ticket {
     struct job *job;
     int64_t id;
     uint64_t started;
+    size_t charged;
     enum placement placement;
     bool needs_cores;
     int watcher; // closed at the end, which its other end sees

@@ -41,7 +41,7 @@ static void write_resources(GString *out, const GList *users, bool limits) {
         const struct account *account = &((struct user *)users->data)->account;
         for (int i = 0; i < RESOURCE_COUNT; i++)
             g_string_append_printf(out, "ppd_%s{uid=\"%u\",resource=\"%s\"} %zu\n", name, account->user,
-                                   resource_keys[i], limits ? account->limit[i] : account->used[i]);
+                                   resource_names[i], limits ? account->limit[i] : account->used[i]);
     }
 }
 

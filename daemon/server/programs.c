@@ -43,6 +43,7 @@ static struct program *check_source(struct connection *connection, const char *f
     const char *digest = g_checksum_get_string(checksum);
 
     GQueue *programs = &connection->user->programs;
+    trim_recent(programs);
     GList *link = g_queue_find_custom(programs, digest, compare_digest);
     if (link) {
         g_queue_unlink(programs, link);

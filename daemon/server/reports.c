@@ -103,7 +103,7 @@ static msgpack_object list_users(const struct connection *viewer, msgpack_zone *
         msgpack_object resources = list_with_room(zone, RESOURCE_COUNT);
         for (int i = 0; i < RESOURCE_COUNT; i++)
             append(&resources,
-                   RECORD(zone, {"name", word(resource_keys[i])}, {"used", number(user->account.used[i])},
+                   RECORD(zone, {"name", word(resource_names[i])}, {"used", number(user->account.used[i])},
                           {"limit", number(user->account.limit[i])}));
         append(&list,
                RECORD(zone, {"uid", number(user->account.user)}, {"jobs_done", number(user->tally.done)},

@@ -6,6 +6,7 @@
 #include <inttypes.h>
 
 enum { MAX_TOKEN = 64, KEPT_TOKENS = 1024 };
+enum { JOB_SIZE = 4096 }; // roughly what the daemon spends on a queued job
 
 static int list_results(struct ticket *ticket, wire_items *items, msgpack_zone *zone, struct error *error) {
     int count;
@@ -70,6 +71,7 @@ static void ticket_free(struct ticket *ticket) {
         uv_close((uv_handle_t *)ticket->deadline, free_timer);
     g_clear_pointer(&ticket->parcel, parcel_free);
     g_clear_pointer(&ticket->job, job_free);
+    account_refund(account, RESOURCE_HOST, ticket->charged);
     account_refund(account, RESOURCE_JOBS, 1);
     g_free(ticket);
 }
@@ -138,6 +140,17 @@ static struct ticket *ticket_new(const struct request *request) {
     return ticket;
 }
 
+// A queued job holds a copy of its values.
+static int charge(struct ticket *ticket, const struct call *call, struct error *error) {
+    size_t size = JOB_SIZE;
+    for (const struct argument *argument = call->arguments; argument < call->arguments + call->count;
+         argument++)
+        size += type_footprint(argument->view.type) + (argument->view.buffer ? 0 : argument->view.type->size);
+    int status = account_charge(&ticket->connection->user->account, RESOURCE_HOST, size, error);
+    ticket->charged = status < 0 ? 0 : size;
+    return status;
+}
+
 static void track(struct ticket *ticket, const struct message *message) {
     struct connection *connection = ticket->connection;
     g_hash_table_insert(connection->tickets, &ticket->route.id, ticket);
@@ -179,7 +192,8 @@ int serve_run(const struct request *request, struct error *error) {
         account_charge(job.account, RESOURCE_JOBS, 1, error) < 0)
         return error->code;
     struct ticket *ticket = job.data = ticket_new(request);
-    if ((!channel_is_attached(connection->channel) && parcel_new(&call, &ticket->parcel, error) < 0) ||
+    if (charge(ticket, &call, error) < 0 ||
+        (!channel_is_attached(connection->channel) && parcel_new(&call, &ticket->parcel, error) < 0) ||
         job_submit(connection->server->services->scheduler, &job, &ticket->job, error) < 0) {
         count_outcome(&connection->tally, false);
         count_outcome(&connection->user->tally, false);
