@@ -2,9 +2,8 @@
 // recurses, and a turn does only so many before the loop looks at its descriptors again.
 #pragma once
 
+#include "daemon/errand.h"
 #include "daemon/graph/job.h"
-
-#define CONTAINER_OF(pointer, type, member) ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
 
 struct chore {
     void (*run)(struct chore *chore);

@@ -9,3 +9,9 @@ if(TARGET gpu_sort)
                                                LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/doubles)
   add_dependencies(test-devices cuda_double)
 endif()
+
+# bin/ppd-simulated: the daemon, with two GPUs that run the CPU's code.
+add_executable(ppd-simulated simulated_gpus.c ${PROJECT_SOURCE_DIR}/daemon/main.c)
+target_link_libraries(ppd-simulated PRIVATE daemon)
+target_link_options(ppd-simulated PRIVATE LINKER:--wrap=cuda_open)
+add_dependencies(test-graph ppd-simulated)

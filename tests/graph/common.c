@@ -1,5 +1,12 @@
 #include "tests/graph/common.h"
 
+void simulated_run(void (*body)(void)) {
+    g_setenv("PPD_TEST_WRAPPER", "sh -c 'exec \"$0-simulated\" \"$@\"'", true);
+    session_begin(DAEMON_START(NULL), PP_GPU);
+    body();
+    session_end();
+}
+
 pp_program *program_of(const char *source) {
     pp_program *program;
     OK(pp_program_new(test_client, "test.pp", source, strlen(source), &program));

@@ -15,6 +15,21 @@
 #define LONGS(...) ARRAY_OF(PP_I64, int64_t, __VA_ARGS__)
 #define EXPECT_LONGS(array, ...) EXPECT_ARRAY(array, int64_t, __VA_ARGS__)
 
+// As session_run, with the GPUs of tests/doubles/simulated_gpus.c.
+void simulated_run(void (*body)(void));
+
+#define SIMULATED_TEST(suite, name)                 \
+    static void suite##_##name##_body(void);        \
+    Test(suite, name##_simulated, .timeout = 600) { \
+        simulated_run(suite##_##name##_body);       \
+    }                                               \
+    static void suite##_##name##_body(void)
+
+// On the CPU, on a GPU and on the simulated ones.
+#define GRAPH_TEST(suite, name)  \
+    SIMULATED_TEST(suite, name); \
+    DEVICE_TEST(suite, name)
+
 // The session frees these.
 pp_program *program_of(const char *source);
 pp_call *call_of(pp_program *program, const char *entry);

@@ -1,7 +1,7 @@
 // A graph gives the result of the sequential program that it reads as.
 #include "tests/graph/common.h"
 
-DEVICE_TEST(control, loops_and_branches_on_results) {
+GRAPH_TEST(control, loops_and_branches_on_results) {
     int64_t turns, sum;
     pp_array *x = LONGS(1, 2, 3);
     OK(RUN(KERNELS "graph g(long x[], long limit = 100, out long turns, out long sum) {\n"
@@ -33,7 +33,7 @@ CPU_TEST(control, statements) {
     cr_assert_eq(s, (241 + 242) * 10 + 7, "%ld", s);
 }
 
-DEVICE_TEST(control, elements) {
+GRAPH_TEST(control, elements) {
     pp_array *y = LONGS(1, 2, 3, 4);
     OK(RUN(KERNELS "graph g(long y[]) {\n"
                    "    total(y[0:3], y[y[0]]);\n"
@@ -46,7 +46,7 @@ DEVICE_TEST(control, elements) {
     EXPECT_LONGS(y, 18, 15, 19, 13);
 }
 
-DEVICE_TEST(control, functions_and_atomics) {
+GRAPH_TEST(control, functions_and_atomics) {
     int64_t s;
     pp_array *y = LONGS(1, 2, 3);
     OK(RUN("long bump(long v[], long by) { v[0] += by; return v[0] * len(v); }\n"
@@ -61,7 +61,7 @@ DEVICE_TEST(control, functions_and_atomics) {
     EXPECT_LONGS(y, 1, 7, 26);
 }
 
-DEVICE_TEST(control, ranges_rows_and_empty_parts) {
+GRAPH_TEST(control, ranges_rows_and_empty_parts) {
     int64_t s;
     pp_array *m = make_shaped(PP_I64, 2, (int64_t[]){3, 3}, NULL);
     OK(RUN(KERNELS "kernel mark(index i, index j, long m[][]) { m[i][j] = 10 * i + j; }\n"
@@ -75,7 +75,7 @@ DEVICE_TEST(control, ranges_rows_and_empty_parts) {
     EXPECT_LONGS(m, 5, 5, 5, 0, 11, 12, 7, 21, 22);
 }
 
-DEVICE_TEST(control, sizes_from_results) {
+GRAPH_TEST(control, sizes_from_results) {
     pp_array *y, *grown;
     OK(RUN(KERNELS
            "graph fit(const long x[], out long y[1]) { long n; total(x, n); resize(y, n); add(y, n); }\n"
@@ -90,7 +90,7 @@ DEVICE_TEST(control, sizes_from_results) {
     EXPECT_LONGS(grown, 1, 2, 3, 4, 0);
 }
 
-DEVICE_TEST(control, an_out_array_starts_at_zero_and_spares_its_input) {
+GRAPH_TEST(control, an_out_array_starts_at_zero_and_spares_its_input) {
     pp_array *x = LONGS(1, 2), *z = LONGS(8, 9);
     OK(RUN(KERNELS "graph f(const long x[], out long y[len(x)]) { add(y, 1); add(y, x[1]); }\n"
                    "graph g(long x[], long z[]) { f(x, z); f(x, x); }",
@@ -99,7 +99,7 @@ DEVICE_TEST(control, an_out_array_starts_at_zero_and_spares_its_input) {
     EXPECT_LONGS(x, 3, 3);
 }
 
-DEVICE_TEST(control, swaps_reach_the_caller) {
+GRAPH_TEST(control, swaps_reach_the_caller) {
     pp_array *a = LONGS(1, 2), *b = LONGS(3, 4), *y;
     OK(RUN(KERNELS
            "graph step(long v[]) { long next[len(v)]; twice(v, next); swap(v, next); }\n"
@@ -110,7 +110,7 @@ DEVICE_TEST(control, swaps_reach_the_caller) {
     EXPECT_LONGS(y, 3, 4);
 }
 
-DEVICE_TEST(control, a_const_argument_shows_the_values_from_before) {
+GRAPH_TEST(control, a_const_argument_shows_the_values_from_before) {
     pp_array *x = LONGS(1, 2, 3, 4);
     OK(RUN(KERNELS
            "kernel tally(index i, const long x[], reduce(+) long bins[]) { bins[x[i] % 2] += x[i]; }\n"
@@ -119,7 +119,7 @@ DEVICE_TEST(control, a_const_argument_shows_the_values_from_before) {
     EXPECT_LONGS(x, 20, 0, 6, 8);
 }
 
-DEVICE_TEST(control, scans_that_feed_scans) {
+GRAPH_TEST(control, scans_that_feed_scans) {
     int64_t a, b, c, r;
     const char *printed;
     pp_array *y = LONGS(9, 1, 1, 1, 1);
@@ -137,7 +137,7 @@ DEVICE_TEST(control, scans_that_feed_scans) {
     EXPECT_LONGS(y, 9, 1, 3, 7, 14);
 }
 
-DEVICE_TEST(control, output_is_in_the_order_of_the_program) {
+GRAPH_TEST(control, output_is_in_the_order_of_the_program) {
     const char *printed;
     FAILS(RUN(KERNELS "kernel say(index i, long v) { printf(\"k%ld \", v); }\n"
                       "graph g(long x[]) {\n"
@@ -194,7 +194,7 @@ CPU_TEST(control, arguments_are_checked) {
           "rank 1, not 2");
 }
 
-DEVICE_TEST(control, a_long_loop) {
+GRAPH_TEST(control, a_long_loop) {
     int64_t sum;
     OK(RUN(KERNELS "graph g(out long sum) {\n"
                    "    long x[2];\n"

@@ -11,7 +11,7 @@ static json_object *explain_body(const char *body, pp_array *x, pp_job **job) {
     return explained(call, job);
 }
 
-DEVICE_TEST(fusion, six_steps_take_one_pass) {
+GRAPH_TEST(fusion, six_steps_take_one_pass) {
     pp_call *call =
         call_of(program_of(KERNELS "graph g(const long x[], out long s, out long squares, out long low,\n"
                                    "        out long high, out long n) {\n"
@@ -34,7 +34,7 @@ DEVICE_TEST(fusion, six_steps_take_one_pass) {
     }
 }
 
-DEVICE_TEST(fusion, flag_scan_and_scatter_are_one_kernel) {
+GRAPH_TEST(fusion, flag_scan_and_scatter_are_one_kernel) {
     pp_call *call = call_of(
         program_of("kernel flag(index i, const long x[], long keep[]) { keep[i] = x[i] > 0; }\n"
                    "kernel place(index i, const long x[], const long keep[], const long at[], long y[]) {\n"
@@ -56,7 +56,7 @@ DEVICE_TEST(fusion, flag_scan_and_scatter_are_one_kernel) {
     json_object_put(root);
 }
 
-DEVICE_TEST(fusion, a_temporary_that_fuses_away_takes_no_memory) {
+GRAPH_TEST(fusion, a_temporary_that_fuses_away_takes_no_memory) {
     int64_t s;
     const char *source = "struct wide { long v[8]; };\n"
                          "kernel make(index i, wide t[]) { t[i] = (wide){{1}}; }\n"
@@ -109,7 +109,7 @@ CPU_TEST(fusion, parts_that_do_not_overlap_are_independent) {
     json_object_put(root);
 }
 
-DEVICE_TEST(fusion, hides_no_fault) {
+GRAPH_TEST(fusion, hides_no_fault) {
     FAILS(RUN("kernel divide(index i, const long x[], long y[]) { y[i] = 1 / x[i]; }\n"
               "graph g(const long x[], out long s) { long unused[len(x)]; divide(x, unused); sum(x, s); }",
               NULL, ARG_ARRAY("x", LONGS(1, 0))),

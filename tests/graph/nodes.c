@@ -19,7 +19,7 @@ static pp_node add_node(pp_graph *graph, pp_call *call, const char *const *links
 }
 #define ADD(graph, call, ...) add_node(graph, call, (const char *[]){__VA_ARGS__, NULL})
 
-DEVICE_TEST(nodes, prepared_once_and_launched_with_new_arguments) {
+GRAPH_TEST(nodes, prepared_once_and_launched_with_new_arguments) {
     pp_program *program = program_of(KERNELS);
     pp_graph *graph = new_graph();
     pp_call *prepared;
@@ -53,7 +53,7 @@ DEVICE_TEST(nodes, prepared_once_and_launched_with_new_arguments) {
     FAILS(pp_job_wait(job, PP_FOREVER), PP_EINVAL, "no parameter 'b'");
 }
 
-DEVICE_TEST(nodes, explicit_edges) {
+GRAPH_TEST(nodes, explicit_edges) {
     pp_call *say = call_of(program_of("kernel say(index i, int v) { printf(\"%d\", v); }"), NULL), *prepared;
     pp_graph *graph;
     OK(pp_graph_new(test_client, "built", &graph));
@@ -115,7 +115,7 @@ CPU_TEST(nodes, mistakes_name_their_node) {
     }
 }
 
-DEVICE_TEST(nodes, many_nodes_and_edges) {
+GRAPH_TEST(nodes, many_nodes_and_edges) {
     enum { NODES = 100000, ROWS = 1000 };
     pp_call *add = call_of(program_of(KERNELS), "add"), *prepared;
     pp_graph *graph = new_graph();

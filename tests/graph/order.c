@@ -3,7 +3,7 @@
 
 #define ENDLESS KERNELS "graph endless(long y[]) { while (true) add(y, 1); }"
 
-DEVICE_TEST(order, jobs_follow_each_other) {
+GRAPH_TEST(order, jobs_follow_each_other) {
     pp_array *x = LONGS(1, 1, 1, 1);
     for (int k = 0; k < 20; k++) {
         pp_job *jobs[2];
@@ -14,7 +14,7 @@ DEVICE_TEST(order, jobs_follow_each_other) {
     EXPECT_LONGS(x, 11, 21, 21, 42);
 }
 
-DEVICE_TEST(order, an_endless_graph_holds_up_only_its_dependents) {
+GRAPH_TEST(order, an_endless_graph_holds_up_only_its_dependents) {
     pp_array *x = LONGS(0, 0), *busy = make_slice(x, 0, 1), *other = make_slice(x, 1, 2), *y = LONGS(0);
     pp_job *endless, *waiting, *cancelled;
     OK(START(&endless, ENDLESS, NULL, ARG_ARRAY("y", busy)));
@@ -39,7 +39,7 @@ CPU_TEST(order, a_loop_without_steps_can_be_cancelled) {
     cr_assert_eq(pp_job_wait(job, PP_FOREVER), PP_ECANCELED);
 }
 
-DEVICE_TEST(order, a_failure_marks_what_it_would_have_written) {
+GRAPH_TEST(order, a_failure_marks_what_it_would_have_written) {
     pp_array *x = LONGS(1, 2, 3, 4), *y = LONGS(0, 0, 0, 0), *spared = make_slice(x, 3, 4);
     int64_t data[4];
     FAILS(RUN(KERNELS, "poke", ARG_ARRAY("y", make_slice(x, 0, 3)), ARG_INT("at", 7)), PP_EFAULT, "index 7");
@@ -56,7 +56,7 @@ DEVICE_TEST(order, a_failure_marks_what_it_would_have_written) {
     EXPECT_LONGS(y, 10, 12, 14, 16);
 }
 
-DEVICE_TEST(order, a_mapping_turns_away_what_conflicts_with_it) {
+GRAPH_TEST(order, a_mapping_turns_away_what_conflicts_with_it) {
     pp_array *x = LONGS(1, 2), *first = make_slice(x, 0, 1);
     void *data;
     int64_t s;

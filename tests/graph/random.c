@@ -212,7 +212,7 @@ static void check_graph(unsigned seed) {
     cr_assert(memcmp(contents(pool), model, size * sizeof *model) == 0, "seed %u:\n%s", seed, text);
 }
 
-DEVICE_TEST(random, graphs_give_the_result_of_their_steps) {
+GRAPH_TEST(random, graphs_give_the_result_of_their_steps) {
     const char *asked = getenv("PPD_TEST_GRAPHS");
     for (unsigned seed = 0, count = asked ? strtoul(asked, NULL, 10) : 9; seed < count; seed++)
         check_graph(seed);

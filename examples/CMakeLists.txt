@@ -1,0 +1,6 @@
+foreach(name sum shared_field)
+  add_executable(example-${name} ${name}.c)
+  target_link_libraries(example-${name} PRIVATE ppclient)
+  set_target_properties(example-${name} PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
+  add_dependencies(test-graph example-${name})
+endforeach()
