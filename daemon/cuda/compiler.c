@@ -1,5 +1,4 @@
-// NVRTC runs in a child process, which is ppd again, so that it can be limited and killed and its 100 MB stay
-// out of the daemon.
+// NVRTC runs in a child process, which is ppd again, so that it can be limited and killed.
 #include "daemon/backend.h"
 #include "daemon/cuda/driver.h"
 
@@ -38,7 +37,6 @@ int cuda_compiler(int capability, struct compiler *compiler, struct error *error
     if (status < 0)
         return status;
     nvrtc.nvrtcVersion(&major, &minor);
-    dlclose(nvrtc.library);
     g_autofree char *program = realpath("/proc/self/exe", NULL);
     if (!program)
         return error_set(error, PP_ESYSTEM, "cannot find the daemon's own program: %s", g_strerror(errno));
