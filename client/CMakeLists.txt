@@ -10,5 +10,3 @@ target_include_directories(ppclient PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>
   $<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}/include>)
 configure_file(${PROJECT_SOURCE_DIR}/proto/pperror.h include/pperror.h COPYONLY)
-
-add_subdirectory(ppctl)

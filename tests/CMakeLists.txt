@@ -21,7 +21,7 @@ foreach(source IN LISTS sources)
   target_sources(test-${name} PRIVATE ${source})
 endforeach()
 
-file(GLOB extras CONFIGURE_DEPENDS fuzz/CMakeLists.txt doubles/CMakeLists.txt)
+file(GLOB extras CONFIGURE_DEPENDS fuzz/CMakeLists.txt doubles/CMakeLists.txt python/CMakeLists.txt)
 foreach(extra IN LISTS extras)
   get_filename_component(directory ${extra} DIRECTORY)
   add_subdirectory(${directory})

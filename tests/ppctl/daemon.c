@@ -44,7 +44,7 @@ CPU_TEST(control, shows_the_daemon) {
 
 CPU_TEST(control, cancel_and_interrupt_end_a_job) {
     write_file("spin.pp", ENDLESS);
-#define START_SPINNING "set -m; ppctl run spin.pp x=[0] & " UNTIL("ppctl jobs | grep spin >job")
+#define START_SPINNING "set -m; ppctl run spin.pp spin x=[0] & " UNTIL("ppctl jobs | grep spin >job")
     REFUSES(START_SPINNING "ppctl cancel $(awk '{ print $1 }' job); wait $!", "cancel");
     PRINTS(START_SPINNING
            "kill -INT $!; wait $! || echo $?;" UNTIL("! ppctl jobs | grep spin >job") "cat job",

@@ -43,7 +43,7 @@ static char **environment(void) {
 struct outcome shell(const char *command) {
     g_autofree char *script = g_strconcat(functions, command, NULL);
     g_auto(GStrv) variables = environment();
-    char *words[] = {"/bin/bash", "-o", "pipefail", "-c", script, NULL};
+    char *words[] = {"/usr/bin/timeout", "120", "/bin/bash", "-o", "pipefail", "-c", script, NULL};
     struct outcome outcome;
     int status;
     cr_assert(g_spawn_sync(scratch_directory(), words, variables, 0, NULL, NULL, &outcome.out, &outcome.err,
@@ -76,7 +76,7 @@ void expect_failure(const char *file, int line, const char *command, int status,
 
 void write_file(const char *name, const char *contents) {
     g_autofree char *path = g_build_filename(scratch_directory(), name, NULL);
-    cr_assert(g_file_set_contents_full(path, contents, -1, G_FILE_SET_CONTENTS_NONE, 0644, NULL));
+    cr_assert(g_file_set_contents_full(path, contents, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0644, NULL));
 }
 
 void run_numpy(const char *file, int line, const char *code) {
