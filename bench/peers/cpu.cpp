@@ -25,6 +25,9 @@ namespace peer {
 using Range = tbb::blocked_range<int64_t>;
 constexpr int64_t GRAIN = 4096; // less is not worth a second thread
 
+constexpr auto lower = [](float a, float b) { return a < b ? a : b; };
+constexpr auto higher = [](float a, float b) { return a > b ? a : b; };
+
 const bool on_gpu = false;
 
 // Huge pages, as ppd's arrays have.
@@ -187,13 +190,11 @@ Peers sum(Floats x, float *result) {
 }
 
 Peers minimum(Floats x, float *result) {
-    auto lower = [](float a, float b) { return a < b ? a : b; };
     return reduce(
         x.size, [=](int64_t i) { return x.data[i]; }, result, INFINITY, lower);
 }
 
 Peers maximum(Floats x, float *result) {
-    auto higher = [](float a, float b) { return a > b ? a : b; };
     return reduce(
         x.size, [=](int64_t i) { return x.data[i]; }, result, -INFINITY, higher);
 }
@@ -354,21 +355,19 @@ Peers softmax(Floats x, int64_t columns, Floats y) {
              }}};
 }
 
-// In blocks, as one long float sum of squares would stall.
+// One pass over memory, in blocks that stay in L1.
 Peers statistics(Floats x, Statistics *result) {
     auto block = [=](int64_t b) {
-        float sum = 0, squares = 0, low = INFINITY, high = -INFINITY;
-        int positive = 0;
-#pragma omp simd reduction(+ : sum, squares, positive) reduction(min : low) reduction(max : high)
-        for (int64_t i = b * GRAIN; i < (b + 1) * GRAIN; i++) {
-            float y = Statistics::of(x.data[i]).sum;
-            sum += y;
-            squares += y * y;
-            low = y < low ? y : low;
-            high = y > high ? y : high;
-            positive += y > 0;
-        }
-        return Statistics{sum, squares, low, high, positive};
+        auto y = [=](int64_t i) { return Statistics::of(x.data[i]).sum; };
+        auto over = [=](auto init, auto element, auto join) {
+            return simd_reduce(b * GRAIN, (b + 1) * GRAIN, init, element, join);
+        };
+        return Statistics{over(0.0F, y, std::plus<>()),
+                          over(
+                              0.0F, [=](int64_t i) { return y(i) * y(i); }, std::plus<>()),
+                          over(INFINITY, y, lower), over(-INFINITY, y, higher),
+                          over(
+                              0, [=](int64_t i) { return y(i) > 0; }, std::plus<>())};
     };
     auto part = [=](Range range, Statistics total) {
         for (int64_t b = range.begin(); b < range.end(); b++)

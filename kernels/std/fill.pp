@@ -31,7 +31,7 @@ kernel _scatter_last<T, I, V>(index i, const I indices[], const V values[], cons
 }
 
 kernel _scatter_sorted<T, I, V>(index i, const I indices[], const long order[], const V values[], T x[]) {
-    if (_ends_run(indices, i)) x[indices[i]] = (T)values[order[i]];
+    if (i + 1 == len(indices) || indices[i] != indices[i + 1]) x[indices[i]] = (T)values[order[i]];
 }
 
 // Among repeated indices the last wins. A table as long as x finds it soonest, but a few indices into a long x

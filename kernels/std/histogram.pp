@@ -7,7 +7,7 @@ E _edge<E>(long k, double low, double width) { return (E)(k * width + low); }
 
 // The last of n bins whose lower edge is not above v.
 long _find_bin<E>(E v, long guess, long n, double low, double width) {
-    if (_edge<E>(guess, low, width) <= v && v < _edge<E>(guess + 1, low, width)) return guess;
+    if (guess < n && _edge<E>(guess, low, width) <= v && v < _edge<E>(guess + 1, low, width)) return guess;
     long bin = 0;
     while (n > 1) {
         if (_edge<E>(bin + n / 2, low, width) <= v) bin += n / 2;
@@ -21,10 +21,9 @@ kernel _count_bins<E, T, N>(index i, const T x[], double low, double high, doubl
                             wide<E> sure, reduce(+) N bins[]) {
     E v = x[i];
     if (v >= (E)low && v <= (E)high) {
-        wide<E> place = (v - (E)low) * scale;
-        long bin = min((long)place, len(bins) - 1);
-        if (!(abs(place - bin - 0.5f) < sure)) bin = _find_bin(v, bin, len(bins), low, width);
-        bins[bin] += 1;
+        wide<E> place = (v - (E)low) * scale, whole = floor(place);
+        if (abs(place - whole - 0.5f) < sure) bins[(int)whole] += 1;
+        else bins[_find_bin(v, whole, len(bins), low, width)] += 1;
     }
 }
 
@@ -32,7 +31,7 @@ graph _histogram<E, T, N>(const T x[], double low, double high, N bins[]) {
     double width = (high - low) / len(bins);
     double epsilon = sizeof(E) == 8 ? 0x1p-52 : sizeof(E) == 4 ? 0x1p-23 : 1;
     double rounding = 4 * epsilon * (max(abs(low), abs(high)) / width + len(bins)); // in bins
-    _count_bins<E>(x, low, high, width, 1 / width, 0.5 - rounding, bins);
+    _count_bins<E>(x, low, high, width, 1 / width, len(bins) == (int)len(bins) ? 0.5 - rounding : 0, bins);
 }
 
 graph histogram<T, N = long>(const T x[*], double low, double high, N bins[]) {

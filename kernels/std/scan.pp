@@ -44,12 +44,8 @@ graph _give_count<N>(long found, out N n) {
 
 // A run is a stretch of neighbours that are equal.
 
-bool _starts_run<T>(const T x[], long i) { return i == 0 || any(x[i] != x[i - 1]); }
-
-bool _ends_run<T>(const T x[], long i) { return i + 1 == len(x) || any(x[i] != x[i + 1]); }
-
 kernel _unique<T, U>(index i, const T x[], U y[], scan(+) long n) {
-    bool starts = _starts_run(x, i);
+    bool starts = i == 0 || any(x[i] != x[i - 1]);
     long at = exclusive(n, starts);
     if (starts) y[at] = (U)x[i];
 }
@@ -60,7 +56,8 @@ graph unique<T, U = T, N = long>(const T x[*], U y[], out N n) {
     _give_count(runs, n);
 }
 
-// A stretch of elements: how many runs start in it, and the value of the last run so far.
+// A stretch of elements: how many runs start in it, and the value of the last run so far. N is an int where it
+// can be, as a small state scans faster.
 struct _stretch<T, N> {
     N starts;
     T value;
@@ -74,18 +71,26 @@ reducer _by_run<reducer op, T, N> {
     }
 }
 
-kernel _reduce_by_key<reducer op, K, T, R>(index i, const K keys[], const T x[], K out_keys[], R y[],
-                                           scan(_by_run<op, wide<R>, long>) _stretch<wide<R>, long> total) {
-    bool starts = _starts_run(keys, i);
-    _stretch<wide<R>, long> so_far = inclusive(total, (_stretch<wide<R>, long>){starts, (wide<R>)x[i]});
+kernel _reduce_runs<reducer op, A, N, K, T, R>(index i, const K keys[], const T x[], K out_keys[], R y[],
+                                               scan(_by_run<op, A, N>) _stretch<A, N> total) {
+    bool starts = i == 0 || any(keys[i] != keys[i - 1]);
+    _stretch<A, N> so_far = inclusive(total, (_stretch<A, N>){starts, (A)x[i]});
+    bool ends = i + 1 == len(keys) || any(keys[i] != keys[i + 1]);
     if (starts) out_keys[so_far.starts - 1] = keys[i];
-    if (_ends_run(keys, i)) y[so_far.starts - 1] = (R)finish(op, so_far.value);
+    if (ends) y[so_far.starts - 1] = (R)finish(op, so_far.value);
+}
+
+graph _reduce_by_key<reducer op, N, K, T, R>(const K keys[], const T x[], K out_keys[], R y[], out long runs) {
+    _stretch<wide<R>, N> total;
+    _reduce_runs<op, wide<R>, N>(keys, x, out_keys, y, total);
+    runs = total.starts;
 }
 
 graph reduce_by_key<reducer op = +, K, T, R = result_of<op, T>, N = long>(const K keys[*], const T x[*],
                                                                           K out_keys[], R y[], out N n) {
     assert(len(x) == len(keys), "keys and x differ in length");
-    _stretch<wide<R>, long> total;
-    _reduce_by_key<op>(keys, x, out_keys, y, total);
-    _give_count(total.starts, n);
+    long runs;
+    if (len(x) == (int)len(x)) _reduce_by_key<op, int>(keys, x, out_keys, y, runs);
+    else _reduce_by_key<op, long>(keys, x, out_keys, y, runs);
+    _give_count(runs, n);
 }

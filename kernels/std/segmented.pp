@@ -28,8 +28,9 @@ kernel _list_long_segments<I>(index s, const I offsets[], long segments[], scan(
 }
 
 kernel _reduce_tiles<reducer op, T, I, A>(team t, A tiles[], long tile, const I offsets[], const T x[]) {
-    long lo = t * tile, next = _search(offsets, lo, true);
-    if (next == 0 || next == len(offsets) || (long)offsets[next] < lo + tile) return;
+    long lo = t * tile;
+    vec<long, 2> next = _search(offsets, (vec<long, 2>){lo, lo + tile - 1}, true);
+    if (next.x != next.y || next.x == 0 || next.x == len(offsets)) return;
     reduce(unfinished<op>) A total;
     parallel for (long k = lo; k < lo + tile; k++) join(total, (A)x[k]);
     tiles[t] = total;
@@ -79,10 +80,15 @@ kernel _mark_segments<I>(index s, const I offsets[], bool starts[], reduce(min) 
     join(last, hi);
 }
 
-kernel _scan_runs<reducer op, T, R>(index i, const T x[], const bool starts[], R y[],
-                                    scan(_by_run<op, wide<R>, bool>) _stretch<wide<R>, bool> total) {
-    _stretch<wide<R>, bool> so_far = inclusive(total, (_stretch<wide<R>, bool>){starts[i], (wide<R>)x[i]});
+kernel _scan_runs<reducer op, A, N, T, R>(index i, const T x[], const bool starts[], R y[],
+                                          scan(_by_run<op, A, N>) _stretch<A, N> total) {
+    _stretch<A, N> so_far = inclusive(total, (_stretch<A, N>){starts[i], (A)x[i]});
     y[i] = (R)so_far.value;
+}
+
+graph _scan_marked<reducer op, N, T, R>(const T x[], const bool starts[], R y[]) {
+    _stretch<wide<R>, N> total;
+    _scan_runs<op, wide<R>, N>(x, starts, y, total);
 }
 
 graph segmented_scan<reducer op = +, T, I = long, R = result_of<op, T>>(const T x[*], const I offsets[], R y[*]) {
@@ -92,7 +98,7 @@ graph segmented_scan<reducer op = +, T, I = long, R = result_of<op, T>>(const T 
         bool starts[len(x)];
         long first, last;
         _mark_segments[len(offsets) - 1](offsets, starts, first, last);
-        _stretch<wide<R>, bool> total;
-        _scan_runs<op>(x[first:last], starts[first:last], y[first:last], total);
+        if (len(x) == (int)len(x)) _scan_marked<op, int>(x[first:last], starts[first:last], y[first:last]);
+        else _scan_marked<op, long>(x[first:last], starts[first:last], y[first:last]);
     }
 }

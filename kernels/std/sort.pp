@@ -40,25 +40,37 @@ graph argsort<T, I = long>(const T x[], I order[]) {
 
 bool _precedes<T, U>(T a, U b) { return (a < b) | ((a == a) & (b != b)); }
 
-// How many elements of `sorted` precede v, or, with `past_equal`, do not follow it.
-long _search<T, U>(const T sorted[], U v, bool past_equal) {
-    long at = 0;
+// For each lane, how many elements of `sorted` precede it, or, with `past_equal`, do not follow it. A search
+// spends its time waiting for memory, and the lanes wait together.
+vec<long, N> _search<T, U, int N>(const T sorted[], vec<U, N> v, bool past_equal) {
+    vec<long, N> at;
     for (long n = len(sorted); n > 0; n >>= 1) {
-        long half_way = at + (n >> 1);
-        bool passed = past_equal ? !_precedes(v, sorted[half_way]) : _precedes(sorted[half_way], v);
-        at += passed ? n - (n >> 1) : 0;
+        vec<T, N> middle;
+        for (int k = 0; k < N; k++) middle[k] = sorted[at[k] + (n >> 1)];
+        for (int k = 0; k < N; k++) {
+            long passed = past_equal ? !_precedes(v[k], middle[k]) : _precedes(middle[k], v[k]);
+            at[k] += -passed & (n - (n >> 1));
+        }
     }
     return at;
 }
 
-kernel _search_each<int PAST_EQUAL, T, I>(index i, const T x[], const T sorted[], I at[]) {
-    at[i] = _search(sorted, x[i], PAST_EQUAL);
+const int _SEARCHES = 8;
+
+// An index takes elements a whole range apart, so that neighbouring indices read neighbouring elements.
+kernel _search_each<int PAST_EQUAL, T, I>(index i, long range, const T x[], const T sorted[], I at[]) {
+    vec<T, _SEARCHES> v;
+    for (int k = 0; k < _SEARCHES; k++) v[k] = x[min(i + k * range, len(x) - 1)];
+    vec<long, _SEARCHES> found = _search(sorted, v, PAST_EQUAL);
+    for (int k = 0; k < _SEARCHES; k++)
+        if (i + k * range < len(x)) at[i + k * range] = found[k];
 }
 
 graph _bound<int PAST_EQUAL, T, I>(const T sorted[], const T x[], I at[]) {
     assert(len(at) == len(x), "x and at differ in length");
     assert((long)(I)len(sorted) == len(sorted), "positions in sorted do not fit the type of at");
-    _search_each<PAST_EQUAL>(x, sorted, at);
+    long range = (len(x) + _SEARCHES - 1) / _SEARCHES;
+    _search_each<PAST_EQUAL>[range](range, x, sorted, at);
 }
 
 graph lower_bound<T, I = long>(const T sorted[], const T x[*], I at[*]) { _bound<0>(sorted, x, at); }
