@@ -46,18 +46,18 @@ static int report(struct gpu *gpu, int status) {
 
 static void enter_gate(struct gpu *gpu) {
     struct gate *gate = &gpu->gate;
-    g_mutex_lock(&gate->lock);
+    pthread_mutex_lock(&gate->lock);
     gate->callers++;
     while (gate->unbounded)
-        g_cond_wait(&gate->emptied, &gate->lock);
-    g_mutex_unlock(&gate->lock);
+        pthread_cond_wait(&gate->emptied, &gate->lock);
+    pthread_mutex_unlock(&gate->lock);
     gpu_enter(gpu);
 }
 
 static int leave_gate(struct gpu *gpu, int status) {
-    g_mutex_lock(&gpu->gate.lock);
+    pthread_mutex_lock(&gpu->gate.lock);
     gpu->gate.callers--;
-    g_mutex_unlock(&gpu->gate.lock);
+    pthread_mutex_unlock(&gpu->gate.lock);
     return report(gpu, status);
 }
 
@@ -249,6 +249,8 @@ static int open_gpu(uv_loop_t *loop, struct spinner *spinner, int ordinal, struc
                     struct error *error) {
     struct gpu *gpu = g_new0(struct gpu, 1);
     gpu->spinner = spinner;
+    gpu->gate = (struct gate){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
+    gpu->replay_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     gpu->device = (struct device){
         .backend = &backend, .number = devices->count, .name = gpu->name, .model = gpu->model};
     snprintf(gpu->name, sizeof gpu->name, "gpu%d", ordinal);

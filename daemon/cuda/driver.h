@@ -12,7 +12,8 @@
     X(cuDeviceGetCount)                                                                                      \
     X(cuDeviceGet)                                                                                           \
     X(cuDeviceGetName)                                                                                       \
-    X(cuDeviceGetAttribute) X(cuDeviceTotalMem) X(cuDevicePrimaryCtxSetFlags) X(cuDevicePrimaryCtxRetain)    \
+    X(cuDeviceGetAttribute)                                                                                  \
+    X(cuDeviceTotalMem) X(cuDevicePrimaryCtxSetFlags) X(cuDevicePrimaryCtxRetain)                            \
         X(cuDevicePrimaryCtxRelease) X(cuCtxSetCurrent) X(cuCtxGetLimit) X(cuCtxSetLimit)                    \
             X(cuCtxGetStreamPriorityRange) X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction)      \
                 X(cuFuncGetAttribute) X(cuFuncSetAttribute) X(cuMemAlloc) X(cuMemFree) X(cuMemHostAlloc)     \

@@ -10,6 +10,7 @@
 #include "daemon/cuda/driver.h"
 #include "daemon/errand.h"
 
+#include <pthread.h>
 #include <stdalign.h>
 #include <stdatomic.h>
 
@@ -95,8 +96,8 @@ struct stream {
 // Behind an endless kernel that would leave no way to cancel it, so such calls and unbounded steps take
 // turns.
 struct gate {
-    GMutex lock;
-    GCond emptied;
+    pthread_mutex_t lock;
+    pthread_cond_t emptied;
     int callers;   // that wait or are in such a call
     int unbounded; // steps in flight; only the loop thread changes it
 };
@@ -114,7 +115,7 @@ struct gpu {
     atomic_bool has_news; // the backlog is worth another look
     atomic_int doubt;     // the error of a call that failed on another thread
 
-    GMutex replay_lock;
+    pthread_mutex_t replay_lock;
     struct replay *replays[REPLAY_COUNT]; // the one used last comes first
 
     // The loop thread's own.

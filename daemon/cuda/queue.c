@@ -58,18 +58,18 @@ static struct stream *choose_stream(struct gpu *gpu, const struct flight *flight
 }
 
 static bool admit_step(struct gate *gate) {
-    g_mutex_lock(&gate->lock);
+    pthread_mutex_lock(&gate->lock);
     bool open = !gate->callers;
     gate->unbounded += open;
-    g_mutex_unlock(&gate->lock);
+    pthread_mutex_unlock(&gate->lock);
     return open;
 }
 
 static void dismiss_step(struct gate *gate) {
-    g_mutex_lock(&gate->lock);
+    pthread_mutex_lock(&gate->lock);
     if (!--gate->unbounded && gate->callers)
-        g_cond_broadcast(&gate->emptied);
-    g_mutex_unlock(&gate->lock);
+        pthread_cond_broadcast(&gate->emptied);
+    pthread_mutex_unlock(&gate->lock);
 }
 
 static bool take_resources(struct gpu *gpu, struct flight *flight) {

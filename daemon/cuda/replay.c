@@ -35,10 +35,10 @@ static void replay_free(struct replay *replay) {
 }
 
 void replays_forget(struct gpu *gpu) {
-    g_mutex_lock(&gpu->replay_lock);
+    pthread_mutex_lock(&gpu->replay_lock);
     for (int i = 0; i < REPLAY_COUNT; i++)
         g_clear_pointer(&gpu->replays[i], replay_free);
-    g_mutex_unlock(&gpu->replay_lock);
+    pthread_mutex_unlock(&gpu->replay_lock);
 }
 
 static bool matches(const struct replay *replay, const struct stream *stream) {
@@ -112,7 +112,7 @@ static int launch_graph(struct replay *replay, struct stream *stream, struct err
 bool replay_batch(struct stream *stream) {
     struct gpu *gpu = stream->gpu;
     if (stream->batch_size < MIN_BATCH || gpu->gate.unbounded || gpu->device.lost.code ||
-        stream->batch[0].flight->operation->error.code || !g_mutex_trylock(&gpu->replay_lock))
+        stream->batch[0].flight->operation->error.code || pthread_mutex_trylock(&gpu->replay_lock))
         return false;
     struct replay *replay = replay_for(stream);
     SCOPED_ERROR error = {0};
@@ -123,6 +123,6 @@ bool replay_batch(struct stream *stream) {
         log_line(LOG_WARNING, "%s launches a run of kernels one by one: %s", gpu->name, error.message);
         replay->sightings = -1;
     }
-    g_mutex_unlock(&gpu->replay_lock);
+    pthread_mutex_unlock(&gpu->replay_lock);
     return launched;
 }

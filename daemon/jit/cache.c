@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
@@ -17,7 +18,7 @@ enum { SEAL_SIZE = 32, DIGEST_LENGTH = 64 };
 struct cache {
     char *directory;
     size_t limit;
-    GMutex lock;
+    pthread_mutex_t lock;
     size_t room; // what may still be written before the directory is measured again
 };
 
@@ -40,12 +41,12 @@ int cache_open(const char *directory, size_t limit, struct cache **cache, struct
     *cache = g_new0(struct cache, 1);
     (*cache)->directory = g_strdup(directory);
     (*cache)->limit = limit;
-    g_mutex_init(&(*cache)->lock);
+    pthread_mutex_init(&(*cache)->lock, NULL);
     return 0;
 }
 
 void cache_close(struct cache *cache) {
-    g_mutex_clear(&cache->lock);
+    pthread_mutex_destroy(&cache->lock);
     g_free(cache->directory);
     g_free(cache);
 }
@@ -123,9 +124,9 @@ static void write_file(struct cache *cache, const char *digest, const char *suff
         log_line(LOG_WARNING, "cannot write to the cache: %s", failure->message);
         return;
     }
-    g_mutex_lock(&cache->lock);
+    pthread_mutex_lock(&cache->lock);
     cache->room = size > cache->room ? trim(cache) : cache->room - size;
-    g_mutex_unlock(&cache->lock);
+    pthread_mutex_unlock(&cache->lock);
 }
 
 void cache_write(struct cache *cache, const char *digest, GBytes *image) {

@@ -12,6 +12,7 @@
 #include <cuda.h>
 #include <glib.h>
 #include <malloc.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <string.h>
@@ -41,8 +42,8 @@ struct command {
     struct CUevent_st event;
 };
 
-static GMutex lock;
-static GCond changed;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static struct CUstream_st streams[MAX_STREAMS];
 static int stream_count, pending;
 static long launches, fatal_launch;
@@ -70,28 +71,28 @@ static bool carry_out(const struct command *command) {
 
 static void *run_streams(void *unused) {
     for (;;) {
-        g_mutex_lock(&lock);
+        pthread_mutex_lock(&lock);
         while (!pending || fatal)
-            g_cond_wait(&changed, &lock);
+            pthread_cond_wait(&changed, &lock);
         CUstream stream = &streams[g_random_int_range(0, stream_count)];
         if (stream->commands.length && carry_out(g_queue_peek_head(&stream->commands))) {
             g_free(g_queue_pop_head(&stream->commands));
             stream->finished++;
             pending--;
-            g_cond_broadcast(&changed);
+            pthread_cond_broadcast(&changed);
         }
-        g_mutex_unlock(&lock);
+        pthread_mutex_unlock(&lock);
     }
     return NULL;
 }
 
 static CUresult enqueue(CUstream stream, struct command command) {
-    g_mutex_lock(&lock);
+    pthread_mutex_lock(&lock);
     g_queue_push_tail(&stream->commands, g_memdup2(&command, sizeof command));
     stream->queued++;
     pending++;
-    g_cond_broadcast(&changed);
-    g_mutex_unlock(&lock);
+    pthread_cond_broadcast(&changed);
+    pthread_mutex_unlock(&lock);
     return fatal;
 }
 
@@ -128,17 +129,17 @@ CUresult cuMemFree(CUdeviceptr address) {
 }
 
 CUresult cuStreamQuery(CUstream stream) {
-    g_mutex_lock(&lock);
+    pthread_mutex_lock(&lock);
     CUresult result = stream->commands.length && !fatal ? CUDA_ERROR_NOT_READY : fatal;
-    g_mutex_unlock(&lock);
+    pthread_mutex_unlock(&lock);
     return result;
 }
 
 CUresult cuStreamSynchronize(CUstream stream) {
-    g_mutex_lock(&lock);
+    pthread_mutex_lock(&lock);
     while (stream->commands.length && !fatal)
-        g_cond_wait(&changed, &lock);
-    g_mutex_unlock(&lock);
+        pthread_cond_wait(&changed, &lock);
+    pthread_mutex_unlock(&lock);
     return fatal;
 }
 
@@ -186,7 +187,7 @@ ENQUEUES(cuMemcpyDtoHAsync, (void *to, CUdeviceptr from, size_t n, CUstream s), 
 ENQUEUES(cuMemcpyDtoDAsync, (CUdeviceptr to, CUdeviceptr from, size_t n, CUstream s), COPY, (void *)to, (void *)from, n)
 ENQUEUES(cuStreamWriteValue32, (CUstream s, CUdeviceptr to, cuuint32_t v, unsigned flags), WRITE, (void *)to, .value = v)
 ENQUEUES(cuStreamWaitEvent, (CUstream s, CUevent e, unsigned flags), WAIT, .event = *e)
-DOES(cuStreamCreateWithPriority, (CUstream *s, unsigned flags, int priority), g_mutex_lock(&lock); *s = &streams[stream_count++]; g_mutex_unlock(&lock))
+DOES(cuStreamCreateWithPriority, (CUstream *s, unsigned flags, int priority), pthread_mutex_lock(&lock); *s = &streams[stream_count++]; pthread_mutex_unlock(&lock))
 GIVES(cuStreamDestroy, (CUstream s), cuStreamSynchronize(s))
 DOES(cuEventCreate, (CUevent *e, unsigned flags), *e = g_new0(struct CUevent_st, 1))
 DOES(cuEventDestroy, (CUevent e), g_free(e))
