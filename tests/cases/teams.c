@@ -120,3 +120,11 @@ DEVICE_TEST(teams, turns_read_the_teams_variables) {
     OK(KERNEL("team_variables", ARG_ARRAY("y", y)));
     EXPECT_EACH(y, int64_t, i % 40 * 8 + i / 40 * 2 + 3000);
 }
+
+DEVICE_TEST(teams, joins_before_a_local_scan_count_once) {
+    pp_array *bins = DIRTY(PP_I32, 2);
+    int32_t n;
+    OK(KERNEL("before_local_scan", ARG_RANGE(3), ARG_ARRAY("bins", bins), ARG_RESULT("n", &n)));
+    EXPECT_EACH(bins, int32_t, 1500);
+    cr_assert_eq(n, 3000);
+}

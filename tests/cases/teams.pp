@@ -124,3 +124,12 @@ kernel team_variables(team t, long y[][]) {
         }
     }
 }
+
+kernel before_local_scan(team t, reduce(+) int bins[], reduce(+) int n) {
+    scan(+) float running;
+    parallel for (long j = 0; j < 1000; j++) {
+        bins[j % 2] += 1;
+        n += 1;
+        exclusive(running, 1);
+    }
+}
