@@ -72,12 +72,13 @@ void print_listing(json_object *list, const struct column *columns, size_t limit
             widths[i] = MAX(widths[i], g_utf8_strlen(cell, -1));
             g_ptr_array_add(cells, cell);
         }
-    for (size_t at = 0; at < cells->len; at++) {
-        size_t i = at % count;
-        const char *cell = cells->pdata[at];
-        int padding = widths[i] - g_utf8_strlen(cell, -1);
-        bool right = columns[i].show >= SHOW_COUNT && columns[i].show <= SHOW_SECONDS, last = i + 1 == count;
-        printf("%*s%s%*s%s", right ? padding : 0, "", cell, right || last ? 0 : padding, "",
-               last ? "\n" : "  ");
-    }
+    for (size_t row = 0; row <= rows; row++)
+        for (size_t i = 0; i < count; i++) {
+            const char *cell = cells->pdata[row * count + i];
+            int padding = widths[i] - g_utf8_strlen(cell, -1);
+            bool right = columns[i].show >= SHOW_COUNT && columns[i].show <= SHOW_SECONDS,
+                 last = i + 1 == count;
+            printf("%*s%s%*s%s", right ? padding : 0, "", cell, right || last ? 0 : padding, "",
+                   last ? "\n" : "  ");
+        }
 }

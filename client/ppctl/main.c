@@ -122,19 +122,22 @@ static int dispatch(const struct command *command, const struct verb **verb, str
         name = command_operand(command, 0);
         help = true;
     }
-    if (command_option(command, OPTION_VERSION))
+    if (command_option(command, OPTION_VERSION)) {
         puts("ppctl " PPD_VERSION);
-    else if (!name && help)
-        print_help();
-    else if (!name)
+        return 0;
+    }
+    if (name && !(*verb = find_verb(name, error)))
+        return error->code;
+    if (help) {
+        if (*verb)
+            print_verb_help(*verb);
+        else
+            print_help();
+        return 0;
+    }
+    if (!*verb)
         return error_set(error, PPCTL_EUSAGE, "a verb is missing");
-    else if (!(*verb = find_verb(name, error)))
-        return error->code;
-    else if (help)
-        print_verb_help(*verb);
-    else if (check_usage(*verb, command, error) < 0 || (*verb)->function(command, error) < 0)
-        return error->code;
-    return fflush(stdout) != 0 || ferror(stdout) ? error_from_errno(error, "standard output") : 0;
+    return check_usage(*verb, command, error) ?: (*verb)->function(command, error);
 }
 
 // There are no signal handlers. Ctrl-C ends the process, and the daemon cancels the jobs of a client that has
@@ -143,7 +146,9 @@ int main(int argc, char **argv) {
     SCOPED_ERROR error = {0};
     __attribute__((cleanup(command_done))) struct command command;
     const struct verb *verb = NULL;
-    bool failed = command_parse(&command, argc, argv, &error) < 0 || dispatch(&command, &verb, &error) < 0;
+    bool failed =
+        command_parse(&command, argc, argv, &error) < 0 || dispatch(&command, &verb, &error) < 0 ||
+        ((fflush(stdout) != 0 || ferror(stdout)) && error_from_errno(&error, "standard output") < 0);
     progress_clear();
     if (!failed)
         return 0;

@@ -182,8 +182,7 @@ static int read_exactly(struct source *source, void *data, int64_t size, struct 
                : error_set(error, PP_EINVAL, "is cut off in its header");
 }
 
-// Gives the header's text, for g_free after a failure too.
-static int read_header(struct source *source, char **text, struct error *error) {
+static int read_preamble(struct source *source, uint32_t *length, struct error *error) {
     unsigned char start[MAGIC_SIZE + 2];
     if (read_exactly(source, start, sizeof start, error) < 0)
         return error->code;
@@ -192,18 +191,19 @@ static int read_header(struct source *source, char **text, struct error *error) 
     int version = start[MAGIC_SIZE];
     if (version < 1 || version > 3)
         return error_set(error, PP_EINVAL, "is in version %d of the .npy format; 1 to 3 are known", version);
-    uint32_t length = 0;
-    if (read_exactly(source, &length, version == 1 ? 2 : 4, error) < 0)
+    if (read_exactly(source, length, version == 1 ? 2 : 4, error) < 0)
         return error->code;
-    if (length > MAX_HEADER)
-        return error_set(error, PP_ELIMIT, "has a header of %" PRIu32 " bytes; the limit is 1 MiB", length);
-    *text = g_malloc0(length + 1);
-    return read_exactly(source, *text, length, error);
+    if (*length > MAX_HEADER)
+        return error_set(error, PP_ELIMIT, "has a header of %" PRIu32 " bytes; the limit is 1 MiB", *length);
+    return 0;
 }
 
 int npy_read(struct source *source, const struct wanted *wanted, struct tensor *tensor, struct error *error) {
-    g_autofree char *header = NULL;
-    if (read_header(source, &header, error) < 0)
+    uint32_t length = 0;
+    if (read_preamble(source, &length, error) < 0)
+        return error->code;
+    g_autofree char *header = g_malloc0(length + 1);
+    if (read_exactly(source, header, length, error) < 0)
         return error->code;
     g_autoptr(GString) type = g_string_new(NULL);
     g_autoptr(GArray) places = g_array_new(false, false, sizeof(struct place));

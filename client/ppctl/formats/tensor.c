@@ -153,7 +153,7 @@ int tensor_share(struct tensor *tensor, pp_client *client, struct error *error) 
     g_autofree char *heap = g_steal_pointer(&tensor->data);
     if (tensor_allocate(tensor, client, error) < 0 || tensor_map(tensor, PP_WRITE, error) < 0)
         return error->code;
-    if (tensor_bytes(tensor))
+    if (tensor->data)
         move_bytes(tensor->data, heap, tensor_bytes(tensor));
     return tensor_unmap(tensor, error);
 }
