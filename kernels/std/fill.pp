@@ -23,23 +23,36 @@ kernel _fill_selected<T, I>(index i, const I indices[], T x[], T value) { x[indi
 
 graph fill_selected<T, I = long>(T x[*], const I indices[*], T value) { _fill_selected(indices, x, value); }
 
+kernel _scatter_distinct<T, I>(index i, const I indices[], const T values[], T x[]) {
+    x[indices[i]] = values[i];
+}
+
 // `x` stands in for the scattered array, and has its name for the sake of a bad index's message.
 kernel _find_last<I>(index i, const I indices[], reduce(max) int x[]) { join(x[indices[i]], i); }
 
-kernel _scatter_last<T, I, V>(index i, const I indices[], const V values[], const int last[], T x[]) {
-    if (last[indices[i]] == i) x[indices[i]] = (T)values[i];
+kernel _scatter_last<T, I>(index i, const I indices[], const T values[], const int last[], T x[]) {
+    if (last[indices[i]] == i) x[indices[i]] = values[i];
 }
 
-kernel _scatter_sorted<T, I, V>(index i, const I indices[], const long order[], const V values[], T x[]) {
-    if (i + 1 == len(indices) || indices[i] != indices[i + 1]) x[indices[i]] = (T)values[order[i]];
+kernel _scatter_sorted<T, I>(index i, const I indices[], const long order[], const T values[], T x[]) {
+    if (i + 1 == len(indices) || indices[i] != indices[i + 1]) x[indices[i]] = values[order[i]];
 }
 
-// Among repeated indices the last wins. A table as long as x finds it soonest, but a few indices into a long x
-// are sorted instead, so that the cost follows their number.
-graph scatter<T, I = long, V = T>(T x[*], const I indices[*], const V values[*]) {
-    long n = len(indices);
+graph _count_distinct<I>(const I indices[], long limit, out long distinct) {
+    bool seen[limit];
+    _fill_selected(indices, seen, true);
+    sum(seen, distinct);
+}
+
+// Among repeated indices the last wins. Tables as long as x show soonest whether any repeats, and which is last.
+// A few indices into a long x are sorted instead, so that the cost follows their number.
+graph scatter<T, I = long>(T x[*], const I indices[*], const T values[*]) {
+    long n = len(indices), distinct;
     assert(len(values) == n, "indices and values differ in length");
-    if (len(x) <= 16 * n && n == (int)n) {
+    if (n <= len(x) && len(x) <= 64 * n) _count_distinct(indices, len(x), distinct);
+    if (distinct == n) {
+        _scatter_distinct(indices, values, x);
+    } else if (len(x) <= 16 * n && n == (int)n) {
         int last[len(x)];
         _find_last(indices, last);
         _scatter_last(indices, values, last, x);

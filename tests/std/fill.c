@@ -67,12 +67,12 @@ DEVICE_TEST(fill, permutes_in_place) {
 }
 
 DEVICE_TEST(fill, refuses_bad_indices_and_lengths) {
-    static const int64_t bad[] = {100, -1}, counts[] = {2, 40};
+    static const int64_t bad[] = {100, -1}, counts[] = {1, 40, 200};
     foreach (int64_t, index, bad)
         foreach (int64_t, n, counts) {
             g_autofree double *at = draw(n, 0, 99);
             g_autofree char *text = g_strdup_printf("index %ld ", index);
-            at[1] = index;
+            at[n / 2] = index;
             pp_array *indices = array_from(PP_I32, n, at);
             FAILS(RUN(NULL, "fill_selected", X(dirty(PP_F32, 100)), INDICES(indices), ARG_INT("value", 0)),
                   PP_EFAULT, text);
