@@ -119,9 +119,11 @@ static int arrange_gpu_scan(struct plan *plan, struct error *error) {
                          plan->count);
     int64_t cached =
         (int64_t)(plan->machine->cache_size / 4 / MAX(layout->index_size, 1)) / block_length(layout);
-    geometry->lag = MIN(geometry->tiles, MAX(cached, 4 * plan->machine->units));
-    plan->run.pieces = geometry->tiles + geometry->lag;
-    plan->posted_size = (geometry->tiles + geometry->tiles / 31) * round_up(layout->scan_size, 4) * 2;
+    int64_t groups = divide_up(geometry->tiles, GROUP_BLOCKS);
+    geometry->lag = MIN(groups * GROUP_BLOCKS, MAX(cached, MAX(4 * plan->machine->units, GROUP_BLOCKS)));
+    int64_t blocks = geometry->tiles + geometry->lag;
+    plan->run.pieces = blocks + blocks / GROUP_BLOCKS;
+    plan->posted_size = (geometry->tiles * BLOCK_THREADS / 32 + groups) * round_up(layout->scan_size, 4) * 2;
     return 0;
 }
 
@@ -229,8 +231,8 @@ int step_arrange(const struct code *code, const struct launch *launch, const str
         pass->entry = layout->entries[entry];
     }
     arrangement->workers = (int)MIN(geometry->workers, machine->units);
-    geometry->signals = code->target == TARGET_CUDA && !layout->serial && arrangement->pass_count == 1 &&
-                        !code->prints &&
+    geometry->signals = plan.count && code->target == TARGET_CUDA && !layout->serial &&
+                        arrangement->pass_count == 1 && !code->prints &&
                         geometry->tiles <= (layout->sum_size ? MOST_SUM_BLOCKS : SIGNALLING_BLOCKS);
     arrangement->signals = geometry->signals;
     return 0;

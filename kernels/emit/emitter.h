@@ -51,9 +51,11 @@ struct emitter {
 
     GString *types, *definitions;
     GHashTable *type_names, *defined, *callees, *labels, *pasted;
+    GPtrArray *accesses; // the first to each array that the loop being written may write
     struct routine *routine;
     const char *kernel; // the name of the stage being written, for faults
     int last_id;
+    bool dependent; // that loop's statements must stay in their order
     size_t stack_size, written;
     bool uses_indices, uses_complex, uses_math, uses_atomics, rehearses, prints;
 };
@@ -101,6 +103,9 @@ const char *emit_offset(struct emitter *e, const struct expr *element);
 const char *emit_place(struct emitter *e, const struct expr *place);
 const char *emit_read(struct emitter *e, const struct expr *place);
 const char *emit_view(struct emitter *e, const struct expr *view);
+
+// independence.c
+void note_access(struct emitter *e, const struct expr *access);
 
 // linear.c
 struct hoist {
@@ -189,7 +194,7 @@ struct loop {
     double cost;
     size_t own_size, widest_own; // bytes of the elements that an index owns
     int axes;
-    bool bounded, independent, team, serial, nested;
+    bool bounded, team, serial, nested;
     struct shape shape;
 };
 void loop_begin(struct emitter *e, struct loop *loop, int most_results);

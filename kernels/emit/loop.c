@@ -38,7 +38,7 @@ static struct shape gpu_shape(const struct loop *loop) {
         lanes = 1;
     lanes = power_below(256.0 / (double)(loop->own_size + loop->scans.size + loop->sums.size / 2 + 1), lanes);
 
-    double room = loop->sums.count && !loop->scans.count ? 128 : 64;
+    double room = loop->sums.count && !loop->scans.count ? 128 : 80;
     double by_registers = room / lanes / (double)MAX(MAX(loop->own_size, loop->scans.size / 2), 1);
     double by_tuple = 256.0 / (double)MAX(tuple_size, 1), by_code = 2.0 * HEAVY_COST / lanes / loop->cost;
     return (struct shape){lanes,
@@ -113,6 +113,8 @@ static void choose_skeleton(struct emitter *e, struct loop *loop) {
 
 // The loop's L stays defined, for a step's entry points.
 void loop_emit(struct emitter *e, struct loop *loop) {
+    g_ptr_array_set_size(e->accesses, 0);
+    e->dependent = e->recipe->aliased;
     g_autoptr(GString) checks = g_string_new(NULL);
     g_autoptr(GString) safe = emit_variant(e, loop, loop->team ? NULL : &(struct hoist){.checks = checks});
     g_autoptr(GString) checked = checks->len ? emit_variant(e, loop, NULL) : NULL;
@@ -121,7 +123,7 @@ void loop_emit(struct emitter *e, struct loop *loop) {
     struct routine routine;
     routine_begin(e, &routine, NULL);
     line(e, "#undef L\n#define L(name) %s_##name", loop->name);
-    line(e, "#undef INDEPENDENT\n#define INDEPENDENT %s", loop->independent ? "_Pragma(\"GCC ivdep\")" : "");
+    line(e, "#undef INDEPENDENT\n#define INDEPENDENT %s", e->dependent ? "" : "_Pragma(\"GCC ivdep\")");
     line(e, "enum { L(axes) = %d, L(is_team) = %d, L(lanes) = %d, L(rows) = %d, L(leaf) = %d };", loop->axes,
          loop->team, loop->shape.lanes, loop->shape.rows, loop->shape.leaf);
     line(e, "typedef struct { i64 first, count, outer[2]; %s} L(scope);", loop->scope);

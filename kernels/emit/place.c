@@ -36,6 +36,7 @@ static const char *emit_index(struct emitter *e, const struct expr *index, const
 // In elements, for an ELEMENT or for the first element of a VIEW.
 const char *emit_offset(struct emitter *e, const struct expr *element) {
     const struct variable *array = element->variable;
+    note_access(e, element);
     const char *offset = NULL;
     for (int d = 0; d < array->rank; d++) {
         const char *length = text(e, "%s[%d]", home_of(e, array)->n, d), *index = "0";

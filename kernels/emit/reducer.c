@@ -21,8 +21,9 @@ static unsigned classes_in(const struct type *type) {
     return classes;
 }
 
-// Float extremes become integer keys (see skeletons/context.h), and logic is done on bools.
-static void choose_state(struct emitter *e, struct accumulation *accumulation) {
+// Float extremes become integer keys (see skeletons/context.h), unless one instruction does the job. Logic is
+// done on bools.
+static void choose_state(struct emitter *e, struct accumulation *accumulation, bool merged) {
     const struct reducer *reducer = accumulation->reducer;
     const struct type *type = reducer->accumulator, *lane = lane_of(type);
     enum op op = reducer->op;
@@ -32,7 +33,8 @@ static void choose_state(struct emitter *e, struct accumulation *accumulation) {
     accumulation->op = op;
     accumulation->exact = op && (extreme || logic || !(classes_in(type) & ~ON_BITS));
     accumulation->sums = op == OP_ADD && !reducer->init && !(classes_in(type) & (ON_BITS | CLASS_HALF));
-    if (extreme && lane->class_ == CLASS_FLOAT) {
+    bool native = e->target == TARGET_CUDA && lane->size == 4 && !merged;
+    if (extreme && lane->class_ == CLASS_FLOAT && !native) {
         accumulation->state = with_lanes(e, type, lane->size == 4 ? SCALAR_TYPE(I32) : SCALAR_TYPE(I64));
         accumulation->op = least ? OP_MIN : OP_MAX;
     } else if (logic && lane->kind == TYPE_SCALAR) {
@@ -130,7 +132,7 @@ const struct accumulation *accumulation_of(struct emitter *e, const struct varia
         return accumulation;
     accumulation = ARENA_NEW(&e->arena, struct accumulation, new_name(e, "r"), result->reducer, result->type);
     g_hash_table_insert(e->defined, (void *)key, accumulation);
-    choose_state(e, accumulation);
+    choose_state(e, accumulation, result->rank > 0);
 
     struct routine routine;
     routine_begin(e, &routine, NULL);

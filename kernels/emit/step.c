@@ -90,7 +90,6 @@ static void add_stage(struct emitter *e, struct loop *loop, const struct stage *
     begin_stage(e, stage);
     loop->cost += kernel->summary->cost;
     loop->bounded &= kernel->summary->bounded;
-    loop->independent &= !kernel->summary->array_results;
     e->prints |= kernel->summary->prints;
     e->rehearses |= kernel->summary->scans;
     for (int id = kernel->axes; id < kernel->parameter_count; id++) {
@@ -207,7 +206,6 @@ static void emit_code(struct emitter *e, struct code *code) {
                         .emit_moves = emit_moves,
                         .axes = MAX(first->axes, 1),
                         .bounded = true,
-                        .independent = !e->recipe->aliased,
                         .team = first->kind == FUNCTION_TEAM,
                         .serial = first->kind != FUNCTION_KERNEL};
     e->kernel = first->name;
@@ -243,8 +241,9 @@ int emit_step(const struct recipe *recipe, enum target target, struct code **res
     g_autoptr(GHashTable) callees = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) labels = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) pasted = g_hash_table_new(NULL, NULL);
-    struct emitter e = {target,      recipe,     layout,  {0},     &failure, types,
-                        definitions, type_names, defined, callees, labels,   pasted};
+    g_autoptr(GPtrArray) accesses = g_ptr_array_new();
+    struct emitter e = {target,     recipe,  layout,  {0},    &failure, types,   definitions,
+                        type_names, defined, callees, labels, pasted,   accesses};
     emit_code(&e, code);
     too_large(&e);
     arena_done(&e.arena);

@@ -143,13 +143,8 @@ static void take_results(struct emitter *e, const struct tuple *tuple, const cha
 static void emit_parallel(struct emitter *e, const struct stmt *stmt) {
     const struct function *function = e->routine->function;
     int count = function->variable_count;
-    struct loop loop = {.item = "",
-                        .emit_body = emit_turn,
-                        .cost = 1,
-                        .axes = 1,
-                        .bounded = true,
-                        .nested = true,
-                        .independent = !function->summary->array_results && !e->recipe->aliased};
+    struct loop loop = {
+        .item = "", .emit_body = emit_turn, .cost = 1, .axes = 1, .bounded = true, .nested = true};
     struct parallel parallel = {stmt,
                                 e->routine,
                                 e,

@@ -105,7 +105,11 @@ void emit_tuple(struct emitter *e, const struct tuple *tuple, int leaf) {
     if (!tuple->count)
         line(e, "u8 nothing;");
     line(e, "} %s, T(state);", tuple->name);
-    line(e, "enum { T(used) = %d, T(ordered) = %d };", tuple->count > 0, tuple_has_columns(tuple));
+    bool commutes = true;
+    for (int k = 0; k < tuple->count; k++)
+        commutes &= tuple->members[k].accumulation->op != OP_NONE;
+    line(e, "enum { T(used) = %d, T(ordered) = %d, T(commutes) = %d };", tuple->count > 0,
+         tuple_has_columns(tuple), commutes);
 
     line(e, "INLINE void T(init)(struct context *c, T(state) *out) {");
     for (int k = 0; k < tuple->count; k++)

@@ -7,6 +7,7 @@ enum {
     BLOCK_THREADS = 256, // on a GPU, except for teams
     MOST_TEAM_THREADS = 512,
     BINS_A_PIECE = 1 << 14, // on the CPU, where array results are opened and closed
+    GROUP_BLOCKS = 32, // of a GPU scan, whose carries are worked out together
     LOCK_COUNT = 1024,
     UNWATCHED_BLOCKS = 1 << 18, // later blocks of a GPU scan look at the stop flag before they start
     PARALLEL_BITS = 36, // a parallel for has at most 2 to this power turns

@@ -91,22 +91,38 @@ DEFINE_INTEGERS(i64, u64, u64, 64)
 #define ROUNDED(value) (value)
 #endif
 
-// The two selections in min differ only for a NaN or for zeros of both signs, and then their union is the
-// answer.
 #define DEFINE_FLOAT(T)                                                                     \
     DEFINE_COMPARISONS(T)                                                                   \
     BINARY(T, add, T, a + b)                                                                \
     BINARY(T, sub, T, ROUNDED(a) - ROUNDED(b))                                              \
     BINARY(T, mul, T, ROUNDED((a) * (b)))                                                   \
     BINARY(T, div, T, a / b)                                                                \
-    UNARY(T, neg, T, -a)                                                                    \
+    UNARY(T, neg, T, -a)
+
+// The two selections in min differ only for a NaN or for zeros of both signs, and then their union is the answer.
+#define DEFINE_EXTREMES(T) \
     BINARY(T, min, T, T##_of_bits(bits_of_##T(a < b ? a : b) | bits_of_##T(b < a ? b : a))) \
-    BINARY(T, max, T, -min_##T(-a, -b))                                                     \
-    BINARY(T, fmin, T, min_##T(a != a ? b : a, b != b ? a : b))                             \
+    BINARY(T, max, T, -min_##T(-a, -b)) \
+    BINARY(T, fmin, T, min_##T(a != a ? b : a, b != b ? a : b)) \
     BINARY(T, fmax, T, -fmin_##T(-a, -b))
 
 DEFINE_FLOAT(f32)
 DEFINE_FLOAT(f64)
+DEFINE_EXTREMES(f64)
+
+#if __CUDA_ARCH__ >= 800
+#define DEFINE_INSTRUCTION(name, instruction) \
+    INLINE f32 name(f32 a, f32 b) { \
+        asm(instruction " %0, %0, %1;" : "+f"(a) : "f"(b)); \
+        return a; \
+    }
+DEFINE_INSTRUCTION(min_f32, "min.NaN.f32")
+DEFINE_INSTRUCTION(max_f32, "max.NaN.f32")
+DEFINE_INSTRUCTION(fmin_f32, "min.f32")
+DEFINE_INSTRUCTION(fmax_f32, "max.f32")
+#else
+DEFINE_EXTREMES(f32)
+#endif
 
 // Devices make NaNs with different signs and payloads, so bit_cast sees only these.
 UNARY(f16, standard, f16, (a & 0x7fff) > 0x7c00 ? 0x7e00 : a)

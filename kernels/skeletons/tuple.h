@@ -55,6 +55,10 @@ INLINE T(state) joined(struct context *c, T(state) a, T(state) b) {
     return a;
 }
 
+INLINE bool commutes(T(state)) {
+    return T(commutes);
+}
+
 INLINE void reset(struct context *c, T(state) *state) {
     T(init)(c, state);
 }

@@ -38,7 +38,7 @@ template <int N, class T> INLINE void thread_prefixes(struct context *c, const T
 
 // One level up, between this lane and its partner, in both of them.
 template <class T> INLINE T joined_across(struct context *c, T mine, T other, int bit) {
-    bool later = LANE & bit;
+    bool later = !commutes(mine) && LANE & bit;
     return joined(c, later ? other : mine, later ? mine : other);
 }
 
