@@ -52,6 +52,7 @@ struct operation {
     int after_count;
 
     double estimate; // seconds, or INFINITY for a step that is not bounded; the CPU runs a tiny one at once
+    bool crowded;    // more work is ready behind it, so even a small one is better shared out
     void (*done)(struct operation *operation);
 
     struct error error; // the outcome, which the submitter releases

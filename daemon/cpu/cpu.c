@@ -200,7 +200,7 @@ static void deliver(struct task *task) {
 }
 
 static bool submit(struct device *device, struct operation *operation) {
-    if (operation->estimate <= TINY) {
+    if (operation->estimate <= (operation->crowded && device->machine.units > 2 ? TINY / 8 : TINY)) {
         struct run run;
         begin(&run, device, operation);
         task_run_alone(&run.task);

@@ -7,25 +7,42 @@ static void *carve(char **next, size_t size) {
     return *next - size;
 }
 
-static struct task *allocate_task(bool has_recipe, int slots) {
-    slots = MAX(slots, 1);
-    size_t size = sizeof(struct task) + (has_recipe ? sizeof(struct recipe) : 0) +
+enum {
+    USUAL_SLOTS = 8, // tasks with no more than this have one size, and their memory is used again
+    MAX_SPARES = 512,
+};
+
+static struct task *allocate_task(struct scheduler *scheduler, int slots) {
+    slots = MAX(slots, USUAL_SLOTS);
+    size_t size = sizeof(struct task) + sizeof(struct recipe) +
                   slots * (sizeof(struct footprint) + sizeof(struct binding) + sizeof(struct claim) +
                            sizeof(struct access));
-    char *next = memset(g_malloc(size), 0, size);
+    GList *spare = slots == USUAL_SLOTS ? g_queue_pop_head_link(&scheduler->spare_tasks) : NULL;
+    char *next = spare ? spare->data : g_malloc(size);
     struct task *task = carve(&next, sizeof *task);
-    task->recipe = has_recipe ? carve(&next, sizeof *task->recipe) : NULL;
+    *task = (struct task){.link.data = task, .slot_capacity = slots};
     task->footprints = carve(&next, slots * sizeof *task->footprints);
     task->bindings = carve(&next, slots * sizeof *task->bindings);
     task->accesses = carve(&next, slots * sizeof *task->accesses);
     task->lease.claims = carve(&next, slots * sizeof *task->lease.claims);
+    task->recipe = carve(&next, sizeof *task->recipe);
     return task;
+}
+
+void task_free(struct task *task) {
+    GQueue *spares = &task->job->scheduler->spare_tasks;
+    if (task->slot_capacity == USUAL_SLOTS && spares->length < MAX_SPARES)
+        g_queue_push_head_link(spares, &task->link);
+    else
+        g_free(task);
 }
 
 static void describe_step(struct task *task) {
     struct issue *stages[MAX_STAGES];
-    for (int k = 0; k < task->action_count; k++)
+    for (int k = 0; k < task->action_count; k++) {
         stages[k] = &task->actions[k]->issue;
+        task->unbounded |= !stages[k]->kernel->summary->bounded;
+    }
     fuse_recipe(stages, task->action_count, task->recipe, task->footprints);
     task->slot_count = task->recipe->slot_count;
     for (int k = 0; k < task->slot_count; k++) {
@@ -33,9 +50,9 @@ static void describe_step(struct task *task) {
         struct binding *binding = &task->bindings[k];
         if (operand->own && operand->array.storage->holders == 0)
             task->recipe->slots[k].store = task->footprints[k].touch.writes = false;
+        *binding = (struct binding){.value = operand->input ? operand->input->bytes : NULL,
+                                    .result = operand->output ? operand->output->bytes : NULL};
         memcpy(binding->shape, operand->array.shape, sizeof binding->shape);
-        binding->value = operand->input ? operand->input->bytes : NULL;
-        binding->result = operand->output ? operand->output->bytes : NULL;
     }
     task->operation.kind = OPERATION_STEP;
     task->operation.step.launch = (struct launch){task->recipe, stages[0]->range, task->bindings};
@@ -47,11 +64,14 @@ static void describe_other(struct task *task) {
     const struct action *action = task->actions[0];
     const struct operand *operands = action->operands;
     struct operation *operation = &task->operation;
+    task->recipe = NULL;
     if (action->kind == ACTION_COMPUTE)
         return;
     task->slot_count = action->issue.count;
-    for (int k = 0; k < task->slot_count; k++)
+    for (int k = 0; k < task->slot_count; k++) {
         task->footprints[k] = (struct footprint){&operands[k], operands[k].touch};
+        task->bindings[k].address = NULL;
+    }
     if (action->kind == ACTION_SORT) {
         operation->kind = OPERATION_SORT;
         operation->sort =
@@ -98,16 +118,15 @@ static void connect_scalars(struct task *task, const struct action *action) {
 }
 
 struct task *task_new(struct job *job, struct action *const *actions, int count) {
-    bool is_step = actions[0]->kind == ACTION_STEP;
     int slots = 0;
     for (int k = 0; k < count && actions[0]->kind != ACTION_COMPUTE; k++)
         slots += actions[k]->issue.count;
-    struct task *task = allocate_task(is_step, slots);
+    struct task *task = allocate_task(job->scheduler, slots);
     task->job = job;
     task->lease.account = job->request.account;
     task->action_count = count;
     memcpy(task->actions, actions, count * sizeof *actions);
-    (is_step ? describe_step : describe_other)(task);
+    (actions[0]->kind == ACTION_STEP ? describe_step : describe_other)(task);
     claim_memory(task);
     for (int k = 0; k < count; k++)
         connect_scalars(task, actions[k]);

@@ -26,14 +26,7 @@ bool has_gpu(const struct devices *devices) {
     return false;
 }
 
-bool is_bounded(const struct task *task) {
-    for (int k = 0; task->recipe && k < task->recipe->stage_count; k++)
-        if (!task->recipe->stages[k].kernel->summary->bounded)
-            return false;
-    return true;
-}
-
-double modelled_seconds(const struct task *task, const struct device *device) {
+static double modelled_seconds(const struct task *task, const struct device *device) {
     const struct action *first = task->actions[0];
     double cost = 0, bytes = 0, count = range_volume(&first->issue.range);
     for (int k = 0; task->recipe && k < task->recipe->stage_count; k++)
@@ -46,7 +39,7 @@ double modelled_seconds(const struct task *task, const struct device *device) {
         const struct touch *touch = &task->footprints[k].touch;
         double size = touch->hi - touch->lo;
         // A few indices reach only so much of a large array: about a cache line for each thing that they do.
-        if (task->recipe && !touch->whole && is_bounded(task))
+        if (task->recipe && !touch->whole && !task->unbounded)
             size = MIN(size, count * cost * 64);
         bytes += size * (touch->reads + touch->writes);
     }
@@ -60,15 +53,16 @@ double modelled_seconds(const struct task *task, const struct device *device) {
     return MIN(alone, together);
 }
 
-static double expected_seconds(const struct task *task, const struct device *device) {
+static struct choice estimate(const struct task *task, struct device *device, bool contested) {
     double seconds = modelled_seconds(task, device);
-    if (!task->recipe || (seconds < MEASURABLE && is_bounded(task)))
-        return seconds;
+    struct choice choice = {device, seconds, seconds};
+    if (!contested || !task->recipe || (seconds < MEASURABLE && !task->unbounded))
+        return choice;
     const struct timing *timing = jit_timing(task->job->scheduler->jit, device, task->recipe);
-    if (!timing || timing->seconds_per_index == 0)
-        return seconds;
-    return (is_gpu(device) ? GPU_START : 0) +
-           timing->seconds_per_index * range_volume(&task->actions[0]->issue.range);
+    if (timing && timing->seconds_per_index > 0)
+        choice.seconds = (is_gpu(device) ? GPU_START : 0) +
+                         timing->seconds_per_index * range_volume(&task->actions[0]->issue.range);
+    return choice;
 }
 
 void note_timing(const struct task *task) {
@@ -93,7 +87,7 @@ struct bid {
 
 static struct bid bid_of(const struct task *task, struct device *device, const struct device *gpu,
                          bool queued) {
-    struct bid bid = {{device, expected_seconds(task, device)}, transfer_seconds(task, device, gpu)};
+    struct bid bid = {estimate(task, device, true), transfer_seconds(task, device, gpu)};
     bid.finish =
         bid.choice.seconds + bid.transfer + (queued ? task->job->scheduler->backlog[device->number] : 0);
     return bid;
@@ -152,7 +146,7 @@ int place_task(const struct task *task, struct device *following, struct choice 
         return error_set(error, PP_EDEVICE, "the GPU has failed: %s", devices->list[1]->lost.message);
 
     if (!gpu.choice.device) {
-        *choice = (struct choice){host, modelled_seconds(task, host)};
+        *choice = estimate(task, host, false);
     } else if (placement == PLACE_GPU) {
         *choice = gpu.choice;
     } else {

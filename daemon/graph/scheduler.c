@@ -66,6 +66,8 @@ void scheduler_free(struct scheduler *scheduler) {
     // Jobs and mappings that ended while they waited have yet to give up their places.
     while (has_work(scheduler))
         scheduler_work_and_notify(scheduler);
+    for (GList *link; (link = g_queue_pop_head_link(&scheduler->spare_tasks));)
+        g_free(link->data);
     spinner_remove(scheduler->spinner, &scheduler->watch);
     g_free(scheduler);
 }

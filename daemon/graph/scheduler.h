@@ -20,6 +20,7 @@ struct scheduler {
     GQueue chores;
     GQueue notices; // chores that call the server back
     bool running;
+    GQueue spare_tasks;
     double backlog[MAX_DEVICES]; // seconds of work that each device has been given
 };
 

@@ -13,6 +13,8 @@ static const size_t RUN_AHEAD_BYTES = 256 << 20;
 // A client that spins through work that takes longer only keeps a core from it.
 static const double WORTH_SPINNING = 1e-4;
 
+enum { MAX_EARLY_COMPILES = 16 };
+
 static struct task *task_of(const struct node *node) {
     return CONTAINER_OF(node, struct task, node);
 }
@@ -50,8 +52,10 @@ static void give_back(struct task *task) {
     if (task->holds_module)
         jit_release(scheduler->jit, &task->compilation);
     if (task->lease.device)
-        scheduler->backlog[task->lease.device->number] -= task->seconds;
-    task->holds_lease = task->holds_module = false;
+        scheduler->backlog[task->lease.device->number] -= task->choice.seconds;
+    if (task->holds_early_module)
+        jit_release(scheduler->jit, &task->early_compilation);
+    task->holds_lease = task->holds_module = task->holds_early_module = false;
     task->lease.device = NULL;
 }
 
@@ -101,7 +105,7 @@ static void retire(struct task *task) {
         action_free(action);
     }
     chore_withdraw(&task->chore);
-    g_free(task);
+    task_free(task);
     unpark(job);
     job_wake(job);
 }
@@ -134,6 +138,26 @@ static void ask_for_cores(struct job *job) {
     job->asked_for_cores = true;
 }
 
+static void ignore_outcome(G_GNUC_UNUSED struct jit_request *request,
+                           G_GNUC_UNUSED const struct error *error) {
+}
+
+// While one step is compiled, idle cores can compile those that come next, which will likely run beside it.
+static void compile_ahead(const struct task *task) {
+    struct scheduler *scheduler = task->job->scheduler;
+    int left = MIN(scheduler->devices->list[0]->machine.units, MAX_EARLY_COMPILES);
+    for (const GList *link = task->link.next; link && left > 1; link = link->next) {
+        struct task *later = link->data;
+        if (!later->recipe || later->state != TASK_WAITING || later->stopped)
+            continue;
+        left--;
+        later->early_compilation.ready = ignore_outcome;
+        later->holds_early_module =
+            later->holds_early_module || jit_acquire(scheduler->jit, task->lease.device, later->recipe,
+                                                     &later->early_compilation, NULL) >= 0;
+    }
+}
+
 // Each of the next three moves the task on by a state. It then has an error, or goes on, or waits for a
 // callback.
 
@@ -161,7 +185,7 @@ static void start(struct task *task) {
         if (task->lease.claims[k].use & USE_READ && taint_settle(&task->lease.claims[k], error) < 0)
             return;
     task->lease.device = choice.device;
-    task->seconds = choice.seconds;
+    task->choice = choice;
     job->scheduler->backlog[choice.device->number] += choice.seconds;
 
     int status = JIT_READY;
@@ -170,8 +194,10 @@ static void start(struct task *task) {
         task->holds_module = status >= 0;
     }
     task->state = status == JIT_PENDING ? TASK_COMPILING : TASK_COMPILED;
-    if (status == JIT_PENDING)
+    if (status == JIT_PENDING) {
         ask_for_cores(job);
+        compile_ahead(task);
+    }
 }
 
 static void lease(struct task *task) {
@@ -203,12 +229,13 @@ static void fill_in_addresses(struct task *task) {
         claim++;
     }
     operation->scratch = task->lease.scratch;
-    void *first = bindings[0].address,
-         *last = task->slot_count ? bindings[task->slot_count - 1].address : NULL;
+    if (operation->kind == OPERATION_STEP)
+        return;
+    void *first = bindings[0].address, *last = bindings[task->slot_count - 1].address;
     if (operation->kind == OPERATION_SORT) {
         operation->sort.keys = first;
         operation->sort.values = task->slot_count > 1 ? last : NULL;
-    } else if (operation->kind != OPERATION_STEP) {
+    } else {
         operation->move.from = first;
         operation->move.to = last;
     }
@@ -234,14 +261,14 @@ static void submit(struct task *task) {
     for (const struct edge *edge = task->node.predecessors; edge; edge = edge->next_predecessor)
         if (edge->from && task_of(edge->from)->state == TASK_RUNNING)
             after[operation->after_count++] = &task_of(edge->from)->operation;
-    double seconds = modelled_seconds(task, device);
-    operation->estimate = is_bounded(task) ? seconds : INFINITY;
+    operation->estimate = task->unbounded ? INFINITY : task->choice.modelled;
+    operation->crowded = task->job->scheduler->chores.length > 1;
     bool finished = device->backend->submit(device, operation);
     operation->after = NULL;
     if (finished)
         return;
     task->state = TASK_RUNNING;
-    if (!device->backend->orders && seconds > WORTH_SPINNING)
+    if (!device->backend->orders && task->choice.seconds > WORTH_SPINNING)
         ask_for_cores(task->job);
     for (struct edge *edge = task->node.successors; edge && device->backend->orders;
          edge = edge->next_successor)
@@ -314,7 +341,6 @@ void task_stop(struct task *task) {
 }
 
 void task_enter(struct task *task) {
-    task->link.data = task;
     task->node.wake = wake;
     task->chore.run = advance;
     task->compilation.ready = on_compiled;

@@ -14,34 +14,42 @@ enum task_state {
     TASK_FINISHED,
 };
 
+struct choice {
+    struct device *device; // NULL if it would be better to wait
+    double seconds;        // once its data is there
+    double modelled;       // the same, from its size and its kernels' costs alone
+};
+
 struct task {
     struct job *job;
     GList link;
     struct node node;
     struct chore chore;
     enum task_state state;
-    bool holds_module, holds_lease;
+    bool holds_module, holds_early_module, holds_lease;
     bool stopped;     // its outcome no longer counts
     bool avoids_gpus; // one has turned it down
 
     struct action *actions[MAX_STAGES];
     int action_count;
     struct recipe *recipe; // of a step
+    bool unbounded;        // it has a loop that may take any time
     // By slot, or without a recipe by operand. Only those that are touched have a claim.
-    int slot_count;
+    int slot_count, slot_capacity;
     struct footprint *footprints;
     struct binding *bindings;
     struct access *accesses;
 
     uint64_t number; // in its job's explanation
-    double seconds;  // that placement expects it to take on its device
-    struct jit_request compilation;
+    struct choice choice;
+    struct jit_request compilation, early_compilation;
     struct lease lease;
     struct operation operation;
 };
 
 // assemble.c. Takes over the actions, whose operands no longer count as holders.
 struct task *task_new(struct job *job, struct action *const *actions, int count);
+void task_free(struct task *task);
 
 // Adds a task that has all of its edges to its job.
 void task_enter(struct task *task);
@@ -55,17 +63,8 @@ static inline uint64_t task_order(const struct task *task) {
 
 // place.c
 
-struct choice {
-    struct device *device; // NULL if it would be better to wait
-    double seconds;
-};
-
 // If `following` is set, the task's predecessors are still running there, and it can go nowhere else yet.
 int place_task(const struct task *task, struct device *following, struct choice *choice, struct error *error);
-
-// What the task would take if its data were in place, from its size and its kernels' costs alone.
-double modelled_seconds(const struct task *task, const struct device *device);
-bool is_bounded(const struct task *task);
 
 // Learns from a step that has run.
 void note_timing(const struct task *task);

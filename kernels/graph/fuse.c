@@ -18,50 +18,67 @@ struct cluster {
     uint64_t crossing; // and not just index to index
     uint64_t needs;
     int operands;
-    bool fusable, scans, prints, scatters;
+    bool fusable, scans, prints;
 };
 
-static void relate(struct cluster *cluster, const struct issue *earlier, uint64_t its_bit) {
-    for (const struct operand *b = cluster->first->operands;
-         b < cluster->first->operands + cluster->first->count; b++) {
-        for (const struct operand *a = earlier->operands; a < earlier->operands + earlier->count; a++) {
-            if (!operands_overlap(a, b))
-                continue;
-            cluster->related |= its_bit;
-            if (!a->touch.writes && !b->touch.writes)
-                continue;
-            cluster->follows |= its_bit;
-            if (!a->own || !b->own || !same_array(&a->array, &b->array))
-                cluster->crossing |= its_bit;
-        }
+// The arrays that a window's issues have touched so far, side by side for a quick search.
+struct uses {
+    struct use {
+        const struct storage *storage;
+        size_t lo, hi;
+        const struct operand *operand;
+        uint64_t issue; // as a bit
+    } * list;
+    int count;
+};
+
+static void relate(struct cluster *cluster, const struct operand *operand, const struct uses *uses) {
+    const struct storage *storage = operand->array.storage;
+    size_t lo = operand->touch.lo, hi = operand->touch.hi;
+    for (const struct use *use = uses->list; use < uses->list + uses->count; use++) {
+        if (use->hi <= lo || hi <= use->lo || use->storage != storage)
+            continue;
+        const struct operand *earlier = use->operand;
+        cluster->related |= use->issue;
+        if (!earlier->touch.writes && !operand->touch.writes)
+            continue;
+        cluster->follows |= use->issue;
+        if (!earlier->own || !operand->own || !same_array(&earlier->array, &operand->array))
+            cluster->crossing |= use->issue;
     }
 }
 
-static struct cluster cluster_of(struct issue *const *window, int at, uint64_t earlier) {
-    const struct issue *issue = window[at];
-    struct cluster cluster = {{UINT64_C(1) << at},     issue,
-                              .related = issue->needs, .follows = issue->needs,
-                              .needs = issue->needs,   .operands = issue->count};
-    FOR_EACH_BIT (k, earlier)
-        relate(&cluster, window[k], UINT64_C(1) << k);
-    cluster.fusable = issue->kernel && issue->kernel->kind == FUNCTION_KERNEL;
-    if (!cluster.fusable)
-        return cluster;
-    cluster.scans = issue->kernel->summary->scans;
-    cluster.prints = issue->kernel->summary->prints;
-    for (int k = 0; k < issue->count; k++)
-        cluster.scatters |= issue->operands[k].touch.writes && !issue->operands[k].own;
-    return cluster;
+static void cluster_init(struct cluster *cluster, const struct issue *issue, uint64_t bit,
+                         struct uses *uses) {
+    const struct function *kernel = issue->kernel;
+    *cluster = (struct cluster){{bit},
+                                issue,
+                                .related = issue->needs,
+                                .follows = issue->needs,
+                                .needs = issue->needs,
+                                .operands = issue->count,
+                                .fusable = kernel && kernel->kind == FUNCTION_KERNEL,
+                                .scans = kernel && kernel->summary->scans,
+                                .prints = kernel && kernel->summary->prints};
+    struct uses earlier = *uses;
+    for (const struct operand *operand = issue->operands; operand < issue->operands + issue->count;
+         operand++) {
+        if (!is_touched(&operand->touch))
+            continue;
+        relate(cluster, operand, &earlier);
+        uses->list[uses->count++] =
+            (struct use){operand->array.storage, operand->touch.lo, operand->touch.hi, operand, bit};
+    }
 }
 
 // Stages run in the order of their launches, so the members of two groups may interleave.
 static bool writes_before_scan(struct issue *const *window, uint64_t members) {
-    bool scatters = false;
     FOR_EACH_BIT (k, members) {
-        struct cluster alone = cluster_of(window, k, 0);
-        if (alone.scans)
-            return scatters;
-        scatters |= alone.scatters;
+        if (window[k]->kernel->summary->scans)
+            break;
+        for (int j = 0; j < window[k]->count; j++)
+            if (window[k]->operands[j].touch.writes && !window[k]->operands[j].own)
+                return true;
     }
     return false;
 }
@@ -104,7 +121,7 @@ static void absorb(struct cluster *a, const struct cluster *b) {
 static int find_host(struct issue *const *window, struct cluster *clusters, int at, bool enabled) {
     struct cluster *guest = &clusters[at];
     guest->group.why = APART_UNRELATED;
-    for (int k = at - 1; k >= 0; k--) {
+    for (int k = at - 1; k >= 0 && guest->related & ~guest->group.members; k--) {
         uint64_t related = guest->related & clusters[k].group.members;
         if (!related)
             continue;
@@ -124,9 +141,13 @@ static int find_host(struct issue *const *window, struct cluster *clusters, int 
 
 int fuse_groups(struct issue *const *window, uint64_t chosen, bool enabled, struct group *groups) {
     struct cluster clusters[WINDOW_SIZE];
-    int count = 0;
+    int count = 0, operands = 0;
+    FOR_EACH_BIT (k, chosen)
+        operands += window[k]->count;
+    g_autofree struct use *list = g_new(struct use, operands);
+    struct uses uses = {list};
     FOR_EACH_BIT (k, chosen) {
-        clusters[count++] = cluster_of(window, k, chosen & ((UINT64_C(1) << k) - 1));
+        cluster_init(&clusters[count++], window[k], UINT64_C(1) << k, &uses);
         // A group that has grown may now have a reason to join another, as when it consumes two producers.
         for (int at = count - 1, host; (host = find_host(window, clusters, at, enabled)) >= 0; at = host) {
             absorb(&clusters[host], &clusters[at]);
@@ -158,7 +179,7 @@ static int find_slot(struct slotting *slotting, const struct variable *parameter
             return slot;
     }
     int slot = slotting->recipe->slot_count++;
-    slotting->recipe->slots[slot].own = operand->own;
+    slotting->recipe->slots[slot] = (struct slot){.own = operand->own};
     slotting->footprints[slot] = (struct footprint){operand, operand->touch};
     slotting->shared |= (uint64_t)shares << slot;
     slotting->defined |= (uint64_t)operand->fresh << slot;
@@ -192,6 +213,8 @@ static void add_stage(struct slotting *slotting, const struct issue *issue) {
 void fuse_recipe(struct issue *const *stages, int count, struct recipe *recipe,
                  struct footprint *footprints) {
     struct slotting slotting = {recipe, footprints};
+    recipe->stage_count = recipe->slot_count = 0;
+    recipe->aliased = false;
     for (int k = 0; k < count; k++)
         add_stage(&slotting, stages[k]);
     size_t volume = range_volume(&stages[0]->range);

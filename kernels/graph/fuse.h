@@ -43,7 +43,8 @@ struct footprint {
     struct touch touch;
 };
 
-// `footprints` gets one for each slot; there are no more slots than operands.
+// Sets only the stages and slots that are in use. `footprints` gets one for each slot; there are no more
+// slots than operands.
 void fuse_recipe(struct issue *const *stages, int count, struct recipe *recipe, struct footprint *footprints);
 
 #define FOR_EACH_BIT(k, set)                                                              \
