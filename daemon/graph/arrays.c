@@ -71,8 +71,7 @@ static int provide(struct job *job, struct array *array, size_t size, bool share
     array->offset = 0;
     storage->shared = shared;
     storage->fresh = true;
-    storage->unclaimed = shared ? 0 : size;
-    storage->total = &job->claimed;
+    storage->size = shared ? 0 : size;
     return 0;
 }
 

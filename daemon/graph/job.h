@@ -8,8 +8,8 @@
 struct scheduler;
 struct job;
 
-struct scheduler *scheduler_new(uv_loop_t *loop, struct spinner *spinner, const struct devices *devices,
-                                struct memory *memory, struct jit *jit);
+struct scheduler *scheduler_new(struct spinner *spinner, const struct devices *devices, struct memory *memory,
+                                struct jit *jit);
 void scheduler_free(struct scheduler *scheduler); // once every job and mapping has ended
 
 enum placement { PLACE_AUTO, PLACE_CPU, PLACE_GPU };

@@ -52,11 +52,11 @@ struct job {
     uint64_t issued; // actions so far, which gives each its place in the sequential order
     struct issue *window[WINDOW_SIZE];
     int window_count;
-    struct future *gate; // see DO_GATE
-    GPtrArray *signals;  // futures that DO_SIGNAL will wait for, while there is one to come
-    GQueue tasks;        // oldest first
-    int parked;          // how many of them wait for memory to be given back
-    size_t claimed;
+    struct future *gate;  // see DO_GATE
+    GPtrArray *signals;   // futures that DO_SIGNAL will wait for, while there is one to come
+    GQueue tasks;         // oldest first
+    int parked;           // how many of them wait for memory to be given back
+    size_t claimed_ahead; // bytes of temporaries that were first used by a task that was not the oldest
 
     struct error error;
     struct error fault; // the control program's; it counts once all that was issued before it has succeeded

@@ -52,8 +52,8 @@ static enum pulse poll_chores(struct watch *watch) {
     return PULSE_WORKED;
 }
 
-struct scheduler *scheduler_new(G_GNUC_UNUSED uv_loop_t *loop, struct spinner *spinner,
-                                const struct devices *devices, struct memory *memory, struct jit *jit) {
+struct scheduler *scheduler_new(struct spinner *spinner, const struct devices *devices, struct memory *memory,
+                                struct jit *jit) {
     struct scheduler *scheduler = g_new(struct scheduler, 1);
     *scheduler = (struct scheduler){spinner, devices, memory, jit, {poll_chores}};
     spinner_add(spinner, &scheduler->watch);

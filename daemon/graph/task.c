@@ -113,21 +113,18 @@ static void retire(struct task *task) {
 static bool may_claim_memory(struct task *task) {
     struct job *job = task->job;
     size_t wanted = 0;
-    for (int k = 0; k < task->slot_count; k++)
-        if (is_touched(&task->footprints[k].touch))
-            wanted += task->footprints[k].operand->array.storage->unclaimed;
+    for (int k = 0; k < task->slot_count; k++) {
+        const struct storage *storage = task->footprints[k].operand->array.storage;
+        wanted += is_touched(&task->footprints[k].touch) && !storage->claimed ? storage->size : 0;
+    }
     if (wanted == 0)
         return true;
-    if (job->claimed + wanted > RUN_AHEAD_BYTES && job->tasks.head != &task->link)
+    bool ahead = job->tasks.head != &task->link;
+    if (ahead && job->claimed_ahead + wanted > RUN_AHEAD_BYTES)
         return false;
-    for (int k = 0; k < task->slot_count; k++) {
-        struct storage *storage = task->footprints[k].operand->array.storage;
-        if (is_touched(&task->footprints[k].touch)) {
-            job->claimed += storage->unclaimed;
-            storage->claimed += storage->unclaimed;
-            storage->unclaimed = 0;
-        }
-    }
+    for (int k = 0; k < task->slot_count; k++)
+        if (is_touched(&task->footprints[k].touch))
+            storage_claim(task->footprints[k].operand->array.storage, ahead ? &job->claimed_ahead : NULL);
     unpark(job);
     return true;
 }

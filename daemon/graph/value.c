@@ -29,10 +29,18 @@ struct storage *storage_new(struct buffer *buffer) {
 void storage_unref(struct storage *storage) {
     if (!storage || --storage->references > 0)
         return;
-    if (storage->claimed)
-        *storage->total -= storage->claimed;
+    if (storage->counted)
+        *storage->counted -= storage->size;
     buffer_unref(storage->buffer);
     g_free(storage);
+}
+
+void storage_claim(struct storage *storage, size_t *total) {
+    if (total && !storage->claimed) {
+        storage->counted = total;
+        *total += storage->size;
+    }
+    storage->claimed = true;
 }
 
 struct array array_hold(const struct array *array) {

@@ -27,16 +27,18 @@ struct storage {
     // The variables and the operands in the window that refer to it. With none, nothing will read it again.
     int holders;
     struct buffer *buffer;
-    struct ledger ledger;   // of tasks
-    bool shared;            // the job made it, and can hand it to the client
-    bool fresh;             // the job made it, and has issued no write
-    size_t unclaimed;       // its size, if the job made it and no task has taken memory for it
-    size_t claimed, *total; // that size afterwards, and where the job adds them up
+    struct ledger ledger; // of tasks
+    bool shared;          // the job made it, and can hand it to the client
+    bool fresh;           // the job made it, and has issued no write
+    size_t size;          // of a temporary
+    bool claimed;         // a task has taken memory for it
+    size_t *counted;      // a total that includes its size for as long as it lasts
 };
 
 // Takes over a reference to the buffer. The caller is the first holder.
 struct storage *storage_new(struct buffer *buffer);
 void storage_unref(struct storage *storage);
+void storage_claim(struct storage *storage, size_t *total); // `total` may be NULL
 
 // A holder has a reference too.
 struct array array_hold(const struct array *array);

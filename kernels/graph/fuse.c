@@ -2,6 +2,8 @@
 
 #include "kernels/ir/summary.h"
 
+enum { MAX_FUSED_SIZE = 10000 }; // operations; more would cost the compiler more than it saves
+
 const char *separation_text(enum separation separation) {
 #define SEPARATION_TEXT(id, text) text,
     static const char *const texts[] = {SEPARATIONS(SEPARATION_TEXT)};
@@ -17,18 +19,20 @@ struct cluster {
     uint64_t follows;  // they must come first
     uint64_t crossing; // and not just index to index
     uint64_t needs;
-    int operands;
+    int operands, size;
     bool fusable, scans, prints;
+};
+
+struct use {
+    const struct storage *storage;
+    size_t lo, hi;
+    const struct operand *operand;
+    uint64_t issue; // as a bit
 };
 
 // The arrays that a window's issues have touched so far, side by side for a quick search.
 struct uses {
-    struct use {
-        const struct storage *storage;
-        size_t lo, hi;
-        const struct operand *operand;
-        uint64_t issue; // as a bit
-    } * list;
+    struct use *list;
     int count;
 };
 
@@ -57,6 +61,7 @@ static void cluster_init(struct cluster *cluster, const struct issue *issue, uin
                                 .follows = issue->needs,
                                 .needs = issue->needs,
                                 .operands = issue->count,
+                                .size = kernel ? kernel->summary->size : 0,
                                 .fusable = kernel && kernel->kind == FUNCTION_KERNEL,
                                 .scans = kernel && kernel->summary->scans,
                                 .prints = kernel && kernel->summary->prints};
@@ -100,7 +105,8 @@ static enum separation obstacle(struct issue *const *window, const struct cluste
         return APART_SCANS;
     if (a->prints || b->prints)
         return APART_PRINTS;
-    if (__builtin_popcountll(members) > MAX_STAGES || a->operands + b->operands > MAX_SLOTS)
+    if (__builtin_popcountll(members) > MAX_STAGES || a->operands + b->operands > MAX_SLOTS ||
+        a->size + b->size > MAX_FUSED_SIZE)
         return APART_SIZE;
     if ((a->scans || b->scans) && writes_before_scan(window, members))
         return APART_EARLY_WRITE;
@@ -114,6 +120,7 @@ static void absorb(struct cluster *a, const struct cluster *b) {
     a->crossing |= b->crossing;
     a->needs |= b->needs;
     a->operands += b->operands;
+    a->size += b->size;
     a->scans |= b->scans;
 }
 

@@ -204,3 +204,10 @@ GRAPH_TEST(control, a_long_loop) {
            NULL, ARG_RESULT("sum", &sum)));
     cr_assert_eq(sum, INT64_C(100000) * 99999);
 }
+
+GRAPH_TEST(control, the_first_failure_in_the_program_is_the_one_reported) {
+    FAILS(RUN(KERNELS
+              "graph g(long x[]) { long t[2], s; total(x, s); poke(t, s); poke(x[1:], 9); x[8] = 0; }",
+              NULL, ARG_ARRAY("x", LONGS(1, 2))),
+          PP_EFAULT, "index 3");
+}

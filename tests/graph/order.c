@@ -1,6 +1,8 @@
 // Jobs and mappings take effect in order, and failures spread only to what depends on them.
 #include "tests/graph/common.h"
 
+#include <unistd.h>
+
 #define ENDLESS KERNELS "graph endless(long y[]) { while (true) add(y, 1); }"
 
 GRAPH_TEST(order, jobs_follow_each_other) {
@@ -68,4 +70,23 @@ GRAPH_TEST(order, a_mapping_turns_away_what_conflicts_with_it) {
     OK(pp_array_unmap(first));
     OK(RUN(KERNELS, "add", ARG_ARRAY("y", x), ARG_INT("a", 1)));
     EXPECT_LONGS(x, 2, 4);
+}
+
+// Run all at once, the turns would take 6 GiB.
+Test(order, running_ahead_takes_little_memory, .timeout = 600) {
+    g_autofree char *config = NULL;
+    close(g_file_open_tmp("ppd-test-XXXXXX", &config, NULL));
+    cr_assert(g_file_set_contents(config, "[limits]\nhost_bytes = 512M\n", -1, NULL));
+    session_begin(DAEMON_START("--no-gpu", "--config", config), PP_CPU);
+    unlink(config);
+    int64_t all;
+    OK(RUN(KERNELS "graph g(out long all) {\n"
+                   "    for (int k = 0; k < 48; k++) {\n"
+                   "        long t[1 << 24], s;\n"
+                   "        add[100000](t, k); total(t[0:99999], s); all += s;\n"
+                   "    }\n"
+                   "}",
+           NULL, ARG_RESULT("all", &all)));
+    cr_assert_eq(all, 47 * 48 / 2 * 99999);
+    session_end();
 }
