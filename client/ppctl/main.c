@@ -28,7 +28,7 @@ static const struct verb {
      "run a kernel, a graph or a standard operation",
      "ENTRY is the last one in the file by default. Results that have no -o are printed.\n" VALUE_HELP,
      "  ppctl run saxpy.pp a=2 x=x.npy y=y.npy -o y=sum.npy\n"
-     "  ppctl run cg.pp start=a.mtx col=a.mtx val=a.mtx b=b.txt tol=1e-8\n"
+     "  ppctl run cg.pp cg start=a.mtx col=a.mtx val=a.mtx b=b.txt tol=1e-8\n"
      "  ppctl run argsort x=prices.csv:close\n"
      "  ppctl run histogram x=x.npy low=0 high=1 bins=zeros:10\n"},
     {"reduce", "OP INPUT", 2, 2, COMPUTES, verb_reduce, "join all elements into one value",

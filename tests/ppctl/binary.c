@@ -3,7 +3,7 @@
 
 #include <sys/resource.h>
 
-CPU_TEST(npy, every_form_comes_back_as_numpy_reads_it) {
+LONE_TEST(npy, every_form_comes_back_as_numpy_reads_it) {
     NUMPY(
         "import subprocess\n"
         "from numpy.lib.format import write_array\n"
@@ -73,7 +73,7 @@ CPU_TEST(raw, takes_its_type_from_the_user) {
     REFUSES("show x.bin:3x2 --input-type i16", "is cut off");
 }
 
-CPU_TEST(output, formats_follow_the_extension) {
+LONE_TEST(output, formats_follow_the_extension) {
     PRINTS("ppctl put a [[0.1,2],[-inf,nan]] --input-type f32; for e in csv tsv txt json; do"
            " ppctl get a -o a.$e; cat a.$e; done",
            "0.1,2.0\n-inf,nan\n0.1\t2.0\n-inf\tnan\n0.1 2.0\n-inf nan\n"
@@ -86,7 +86,7 @@ CPU_TEST(output, formats_follow_the_extension) {
     PRINTS("ppctl rm a h r", "");
 }
 
-CPU_TEST(output, appears_whole_or_not_at_all) {
+LONE_TEST(output, appears_whole_or_not_at_all) {
     PRINTS(
         "ppctl put big zeros:100000; mkdir d; echo old >d/y.npy; chmod 640 d/y.npy; ln -s d/y.npy link.npy",
         "");
@@ -98,7 +98,7 @@ CPU_TEST(output, appears_whole_or_not_at_all) {
     PRINTS("ppctl rm big", "");
 }
 
-CPU_TEST(npy, a_large_file_is_held_once) {
+LONE_TEST(npy, a_large_file_is_held_once) {
     enum { KIB = 128 << 10 };
     PRINTS(
         "ppctl put a zeros:16777216 && ppctl get a -o a.npy && ppctl rm a && ppctl put a a.npy && ppctl rm a",

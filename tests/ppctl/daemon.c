@@ -20,7 +20,7 @@ Test(usage, is_explained) {
     MISUSED("ppctl reduce sum", "reduce takes OP INPUT");
 }
 
-CPU_TEST(named, last_between_commands) {
+LONE_TEST(named, last_between_commands) {
     PRINTS("ppctl put w [1,2,3] --mode 640; ppctl run fill x=@w value=2 -o /dev/null; ppctl get w --json",
            "{\"w\": [2, 2, 2]}");
     PRINTS("ppctl ls | awk '$1 == \"w\" { print $2, $3, $NF }'", "i64 3 640");
@@ -32,7 +32,7 @@ CPU_TEST(named, last_between_commands) {
     PRINTS("ppctl ls --json", "{\"names\":[]}");
 }
 
-CPU_TEST(control, shows_the_daemon) {
+LONE_TEST(control, shows_the_daemon) {
     PRINTS("ppctl status | grep -c -e '^ppd " PPD_VERSION "' -e '^cpu '", "2");
     PRINTS("ppctl status --json | $PYTHON -c 'import json; print(json.load(open(0))[\"version\"])'",
            PPD_VERSION);
@@ -42,7 +42,7 @@ CPU_TEST(control, shows_the_daemon) {
     REFUSES("ppctl status --socket none.sock", "none.sock");
 }
 
-CPU_TEST(control, cancel_and_interrupt_end_a_job) {
+LONE_TEST(control, cancel_and_interrupt_end_a_job) {
     write_file("spin.pp", ENDLESS);
 #define START_SPINNING "set -m; ppctl run spin.pp spin x=[0] & " UNTIL("ppctl jobs | grep spin >job")
     REFUSES(START_SPINNING "ppctl cancel $(awk '{ print $1 }' job); wait $!", "cancel");

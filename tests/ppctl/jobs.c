@@ -79,7 +79,7 @@ CPU_TEST(run, names_what_is_wrong) {
     MISUSED("ppctl run k.pp y=zeros:2 x=[1,2] offset=0 --range 1:x", "is not a range");
 }
 
-CPU_TEST(run, never_changes_an_input) {
+LONE_TEST(run, never_changes_an_input) {
     PRINTS("seq 2 >x.txt; ln x.txt same.txt; ppctl run fill x=x.txt value=0; cat x.txt", "x = [0, 0]\n1\n2");
     REFUSES("ppctl scan sum x.txt -o same.txt", "same.txt is an input");
     PRINTS("ppctl put kept [1,2]; ppctl scan sum @kept; ppctl get kept; ppctl rm kept", "[1, 3]\n[1, 2]");

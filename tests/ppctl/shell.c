@@ -30,7 +30,7 @@ static const char *scratch_directory(void) {
 }
 
 static char **environment(void) {
-    g_autofree char *bin = build_path("bin"), *cache = build_path("cache"), *root = g_get_current_dir();
+    g_autofree char *bin = build_path("bin"), *cache = build_path("test-cache"), *root = g_get_current_dir();
     g_autofree char *path = g_strconcat(bin, ":", g_getenv("PATH"), NULL);
     char **variables = g_environ_setenv(g_get_environ(), "PATH", path, true);
     variables = g_environ_setenv(variables, "PPD_SOCKET", test_daemon.socket, true);

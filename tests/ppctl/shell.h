@@ -3,6 +3,16 @@
 
 #include "tests/support/harness.h"
 
+// A CPU_TEST that never shares its daemon, so that the names of arrays and the jobs are all its own.
+#define LONE_TEST(suite, name)                           \
+    static void suite##_##name##_body(void);             \
+    Test(suite, name, .timeout = 600) {                  \
+        session_begin(DAEMON_START("--no-gpu"), PP_CPU); \
+        suite##_##name##_body();                         \
+        session_end();                                   \
+    }                                                    \
+    static void suite##_##name##_body(void)
+
 // The shell has ppctl on PATH, the source tree in $ROOT, the session's device in $ON, a Python with NumPy in
 // $PYTHON, and a function `show INPUT [OPTION...]`, which prints an input's type and its elements.
 struct outcome {

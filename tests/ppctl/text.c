@@ -1,6 +1,8 @@
 // Lists, tables and Matrix Market files. None of these tests compiles a kernel.
 #include "tests/ppctl/shell.h"
 
+#include <math.h>
+
 #define READS(contents, words, expected) (write_file("t.csv", contents), PRINTS("show t.csv" words, expected))
 #define REJECTS(contents, words, message) \
     (write_file("t.csv", contents), REFUSES("show t.csv" words, message))
@@ -76,6 +78,32 @@ CPU_TEST(tables, in_ordinary_forms) {
     READS("b,note,a\n1,x,2\n", " --input-type '{a:i8,b:f32}'", "{a:i8,b:f32} [{a: 2, b: 1.0}]");
     READS("", "", "i64 []");
     PRINTS("seq 100000 | show - | tail -c 15", "99999, 100000]");
+}
+
+LONE_TEST(tables, of_random_decimals_round_as_strtod_does) {
+    enum { COUNT = 20000 };
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    g_autoptr(GString) text = g_string_new(NULL);
+    static double doubles[COUNT];
+    static float floats[COUNT];
+    for (int i = 0; i < COUNT; i++) {
+        size_t start = text->len;
+        double size = pow(10, g_rand_int_range(random, -12, 12));
+        g_string_append_printf(text, "%.*f\n", g_rand_int_range(random, 0, 20),
+                               g_rand_double_range(random, -size, size));
+        doubles[i] = strtod(text->str + start, NULL);
+        floats[i] = strtof(text->str + start, NULL);
+    }
+    write_file("t.txt", text->str);
+    PRINTS("ppctl put doubles t.txt && ppctl put floats t.txt --input-type f32", "");
+    pp_array *read;
+    OK(pp_array_open(test_client, "doubles", &read));
+    EXPECT_BYTES(read, doubles, sizeof doubles);
+    OK(pp_array_open(test_client, "floats", &read));
+    EXPECT_BYTES(read, floats, sizeof floats);
+    PRINTS("ppctl get floats -o - >a.npy; ppctl get floats | ppctl put again - --input-type f32;"
+           "ppctl get again -o - | cmp - a.npy && ppctl rm doubles floats again",
+           "");
 }
 
 CPU_TEST(tables, that_are_ambiguous) {

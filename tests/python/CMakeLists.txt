@@ -7,5 +7,5 @@ add_test(NAME python WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
 set(paths PATH=path_list_prepend:$<TARGET_FILE_DIR:ppd>
           LD_LIBRARY_PATH=path_list_prepend:$<TARGET_FILE_DIR:ppclient>
           PYTHONPATH=set:${PROJECT_SOURCE_DIR}/client/python
-          XDG_CACHE_HOME=set:${PROJECT_BINARY_DIR}/cache)
+          XDG_CACHE_HOME=set:${PROJECT_BINARY_DIR}/test-cache)
 set_tests_properties(python PROPERTIES ENVIRONMENT_MODIFICATION "${paths}" TIMEOUT 600)

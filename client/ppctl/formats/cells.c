@@ -39,14 +39,17 @@ static void make_room_for(struct cells *cells, const char *text) {
         widen(cells, type);
 }
 
-static bool store(struct cells *cells, const char *text) {
+static bool store(struct cells *cells, const char *text,
+                  bool (*parse)(const char *, const struct type *, void *)) {
     const struct leaf *leaf = &cells->layout.leaves[cells->next];
     GString *bytes = cells->bytes;
     size_t size = cells->layout.size, length = bytes->len;
     if (cells->next == 0)
-        memset(g_string_set_size(bytes, length + size)->str + length, 0, size);
-    if (!number_parse(text, leaf->type, bytes->str + bytes->len - size + leaf->offset)) {
-        g_string_truncate(bytes, length);
+        g_string_set_size(bytes, length + size);
+    if (cells->next == 0 && cells->layout.count > 1) // padding
+        memset(bytes->str + length, 0, size);
+    if (!parse(text, leaf->type, bytes->str + bytes->len - size + leaf->offset)) {
+        bytes->len = length;
         return false;
     }
     cells->next = cells->next + 1 < cells->layout.count ? cells->next + 1 : 0;
@@ -54,10 +57,12 @@ static bool store(struct cells *cells, const char *text) {
 }
 
 int cells_add(struct cells *cells, const char *text, struct error *error) {
+    if (!cells->too_big && store(cells, text, number_parse_short))
+        return 0;
     // Once the type is f64, the spelling matters only if it does not parse.
     if (cells->open && (cells->type->scalar <= SCALAR_I64 || cells->too_big))
         make_room_for(cells, text);
-    if (store(cells, text))
+    if (store(cells, text, number_parse))
         return 0;
     const struct type *spelled = number_type(text);
     if (!spelled)
@@ -66,7 +71,7 @@ int cells_add(struct cells *cells, const char *text, struct error *error) {
         if (cells->type == SCALAR_TYPE(I64))
             cells->too_big = g_strdup(text);
         widen(cells, &scalar_types[MAX(MAX(spelled->scalar, cells->type->scalar), SCALAR_F64)]);
-        if (store(cells, text))
+        if (store(cells, text, number_parse))
             return 0;
     }
     g_autofree char *complaint =

@@ -141,6 +141,34 @@ bool number_parse(const char *text, const struct type *type, void *value) {
     return valid;
 }
 
+// While the digits and the power of ten are both exact floats, dividing them rounds once.
+bool number_parse_short(const char *text, const struct type *type, void *value) {
+    enum { MAX_DIGITS = 18, MAX_F32_POWER = 10 };
+    static const double powers[MAX_DIGITS + 1] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8, 1e9,
+                                                  1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18};
+    bool negative = *text == '-';
+    const char *start = text + negative, *end = start, *point = NULL;
+    int64_t digits = 0;
+    for (; *end; end++)
+        if (*end >= '0' && *end <= '9' && end - start < MAX_DIGITS)
+            digits = digits * 10 + (*end - '0');
+        else if (*end == '.' && !point && end > start)
+            point = end;
+        else
+            return false;
+    if (end == start || (negative && digits == 0))
+        return false;
+    ptrdiff_t power = point ? end - point - 1 : 0;
+    int64_t whole = negative ? -digits : digits;
+    if (type == SCALAR_TYPE(F64) && digits <= INT64_C(1) << DBL_MANT_DIG)
+        memcpy(value, &(double){(double)whole / powers[power]}, sizeof(double));
+    else if (type == SCALAR_TYPE(F32) && digits <= 1 << FLT_MANT_DIG && power <= MAX_F32_POWER)
+        memcpy(value, &(float){(float)whole / (float)powers[power]}, sizeof(float));
+    else
+        return !point && type->class_ & CLASS_INTEGER && type_convert(SCALAR_TYPE(I64), &whole, type, value);
+    return true;
+}
+
 const struct type *number_type(const char *text) {
     double parts[2];
     bool truth;

@@ -14,6 +14,10 @@ const struct type *number_type(const char *text);
 // for other types the value must be exact. `value` need not be aligned.
 bool number_parse(const char *text, const struct type *type, void *value);
 
+// The same for most of a large file, and several times as fast: a few digits, with a point only for f32 and
+// f64. False says nothing about any other text.
+bool number_parse_short(const char *text, const struct type *type, void *value);
+
 // Reads a length or position from the start of `*text`, and moves past it: digits, up to MAX_EXTENT.
 bool number_scan_extent(const char **text, int64_t *extent);
 

@@ -69,8 +69,7 @@ static void on_row(int terminator, void *context) {
 }
 
 void rows_init(struct rows *rows, struct source *source, bool decimal_comma) {
-    *rows = (struct rows){source, find_delimiter(source, decimal_comma), .text = g_string_new(NULL),
-                          .cells = g_ptr_array_new()};
+    *rows = (struct rows){source, find_delimiter(source, decimal_comma), .text = g_string_new(NULL)};
     csv_init(&rows->parser, CSV_EMPTY_IS_NULL);
     csv_set_delim(&rows->parser, rows->delimiter);
     csv_set_blk_size(&rows->parser, 64 << 10);
@@ -79,7 +78,7 @@ void rows_init(struct rows *rows, struct source *source, bool decimal_comma) {
 void rows_done(struct rows *rows) {
     csv_free(&rows->parser);
     g_string_free(rows->text, true);
-    g_ptr_array_unref(rows->cells);
+    g_free(rows->cells);
 }
 
 static void feed(struct rows *rows, char *line) {
@@ -91,15 +90,36 @@ static void feed(struct rows *rows, char *line) {
     line[length] = '\0';
 }
 
-static void index_cells(struct rows *rows) {
-    rows->cells->len = rows->count = 0;
-    for (char *cell = rows->text->str, *next; cell < rows->text->str + rows->text->len; cell = next) {
-        next = cell + strlen(cell) + 1;
-        g_ptr_array_add(rows->cells, g_strchomp(cell + strspn(cell, BLANKS)));
-        if (*(char *)rows->cells->pdata[rows->cells->len - 1])
-            rows->count = rows->cells->len;
+static bool is_blank(char c) {
+    return c == ' ' || c == '\t';
+}
+
+static void add_cell(struct rows *rows, char *cell, char *end) {
+    while (cell < end && is_blank(*cell))
+        cell++;
+    while (end > cell && is_blank(end[-1]))
+        end--;
+    *end = '\0';
+    if (rows->width + 2 > rows->capacity)
+        rows->cells = g_renew(char *, rows->cells, rows->capacity = 2 * rows->width + 2);
+    rows->cells[rows->width++] = cell;
+    rows->cells[rows->width] = NULL;
+    if (*cell)
+        rows->count = rows->width;
+}
+
+// Without quotes or comments a line is no more than cells between delimiters, which need no copy.
+static void split_plain(struct rows *rows, char *line) {
+    char delimiter = rows->delimiter;
+    for (bool last = false; !last;) {
+        char *end = line;
+        while (*end && *end != delimiter && (delimiter != ' ' || *end != '\t'))
+            end++;
+        last = !*end;
+        if (end > line || delimiter != ' ')
+            add_cell(rows, line, end);
+        line = end + 1;
     }
-    g_ptr_array_add(rows->cells, NULL);
 }
 
 // A quoted cell may hold line breaks.
@@ -113,34 +133,39 @@ static int finish_row(struct rows *rows, struct error *error) {
     return 0;
 }
 
+static int split(struct rows *rows, char *line, struct error *error) {
+    char *start = line + strspn(line, BLANKS);
+    if ((rows->comment = is_comment(start))) {
+        split_plain(rows, start + 1);
+        return 0;
+    }
+    drop_remark(line);
+    bool missing = strcmp(line, "\"\"") == 0; // how a table of one column writes an empty cell
+    g_string_truncate(rows->text, 0);
+    rows->complete = false;
+    feed(rows, line);
+    if (finish_row(rows, error) < 0)
+        return error->code;
+    for (char *cell = rows->text->str, *end; cell < rows->text->str + rows->text->len; cell = end + 1)
+        add_cell(rows, cell, end = cell + strlen(cell));
+    rows->count += missing;
+    return 0;
+}
+
 int rows_next(struct rows *rows, bool comments, struct error *error) {
     char *line;
     int status;
     while ((status = source_line(rows->source, &line, error)) > 0) {
-        char *start = line + strspn(line, BLANKS);
-        rows->comment = is_comment(start);
-        bool announcement = rows->source->line == 1 && g_str_has_prefix(line, "sep="); // Excel's
-        if (!*start || announcement || (rows->comment && !comments))
+        if (rows->source->line == 1 && g_str_has_prefix(line, "sep=")) // Excel's
             continue;
-        g_string_truncate(rows->text, 0);
-        rows->complete = false;
-        if (rows->comment)
-            line = g_strdelimit(start + 1, "\"", ' ');
-        else
-            drop_remark(line);
-        bool missing = strcmp(line, "\"\"") == 0; // how a table of one column writes an empty cell
-        feed(rows, line);
-        if (!rows->comment && finish_row(rows, error) < 0)
+        rows->width = rows->count = 0;
+        rows->comment = false;
+        if (!strpbrk(line, "#\""))
+            split_plain(rows, line);
+        else if (split(rows, line, error) < 0)
             return error->code;
-        index_cells(rows);
-
-        rows->count += missing;
-        if (rows->count > 0)
+        if (rows->count > 0 && (comments || !rows->comment))
             return 1;
     }
     return status;
-}
-
-char *rows_cell(const struct rows *rows, size_t column) {
-    return column < rows->count ? rows->cells->pdata[column] : rows->text->str + rows->text->len;
 }

@@ -7,12 +7,14 @@
 
 struct rows {
     struct source *source;
-    char delimiter; // ' ' for any run of spaces and tabs
+    char delimiter;         // ' ' for any run of spaces and tabs
+    char **cells;           // trimmed, with a NULL after the last; they last until the next row
+    size_t width, capacity; // of `cells`
+    size_t count;           // the width, less empty cells at the end
+    bool comment;           // the row is the text after a '#'
+
     struct csv_parser parser;
-    GString *text;    // the row's cells, each with a NUL after it
-    GPtrArray *cells; // of char *, into `text`; trimmed, and with a NULL after the last
-    size_t count;     // of cells, less empty ones at the end
-    bool comment;     // the row is the text after a '#'
+    GString *text; // the cells from libcsv, each with a NUL after it
     bool complete;
 };
 
@@ -23,4 +25,6 @@ void rows_done(struct rows *rows);
 int rows_next(struct rows *rows, bool comments, struct error *error);
 
 // The empty string past the last.
-char *rows_cell(const struct rows *rows, size_t column);
+static inline char *rows_cell(const struct rows *rows, size_t column) {
+    return column < rows->count ? rows->cells[column] : "";
+}

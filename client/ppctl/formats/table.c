@@ -58,7 +58,7 @@ static bool has_number(const struct rows *rows) {
 
 static void keep_header(struct table *table) {
     g_strfreev(table->header);
-    table->header = g_strdupv((char **)table->rows.cells->pdata);
+    table->header = g_strdupv(table->rows.cells);
     table->width = g_strv_length(table->header);
 }
 
@@ -101,7 +101,7 @@ static int begin_by_name(struct table *table, const char *columns) {
     size_t column;
     int status;
     for (int titles = 0; (status = rows_next(rows, true, table->error)) > 0; titles += !rows->comment) {
-        char **cells = (char **)rows->cells->pdata;
+        char **cells = rows->cells;
         bool one = find_name(cells, columns, &column), found = one || find_name(cells, names[0], &column);
         if (found && !rows->comment) {
             keep_header(table);
@@ -110,7 +110,7 @@ static int begin_by_name(struct table *table, const char *columns) {
         }
         bool data = !rows->comment && has_number(rows);
         bool commented = table->header && find_name(table->header, names[0], &column);
-        if ((data && commented && rows->cells->len - 1 == table->width) || titles == MAX_TITLE_ROWS)
+        if ((data && commented && rows->width == table->width) || titles == MAX_TITLE_ROWS)
             break;
         if (found || (!data && !rows->comment && rows->count >= table->width && !commented)) {
             keep_header(table);
@@ -166,7 +166,7 @@ static int skip_headings(struct table *table) {
         heading_count = rows->count;
     }
     if (status > 0 && !table->header)
-        table->width = rows->cells->len - 1;
+        table->width = rows->width;
     return status;
 }
 
@@ -175,7 +175,7 @@ static int begin_by_position(struct table *table, const char *columns) {
     int status = skip_headings(table);
     if (status <= 0)
         return status;
-    char **first = table->header ?: (char **)rows->cells->pdata;
+    char **first = table->header ?: rows->cells;
     bool named = false; // a header with numbers in it
     for (size_t i = 0; i < table->picked->len; i++) {
         size_t *column = &g_array_index(table->picked, size_t, i);
@@ -262,16 +262,18 @@ static int add_cell(struct table *table, char *cell) {
     static const char minus_sign[] = "\u2212";
     if (!*cell)
         return error_set(table->error, PP_EINVAL, "the cell is empty: fill it in, with nan if need be");
-    if (strncmp(cell, minus_sign, strlen(minus_sign)) == 0) {
+    if (*cell == *minus_sign && strncmp(cell, minus_sign, strlen(minus_sign)) == 0) {
         cell += strlen(minus_sign) - 1;
         *cell = '-';
     }
-    char *mark = strpbrk(cell, ".,");
-    if (mark && strchr(cell, ',') && strpbrk(mark + 1, ".,"))
+    char *mark = cell;
+    while (*mark && *mark != '.' && *mark != ',')
+        mark++;
+    if (!*mark || (*mark == '.' && table->mark == '.' && table->settled))
+        return cells_add(&table->cells, cell, table->error);
+    if (strchr(cell, ',') && strpbrk(mark + 1, ".,"))
         return error_about(table->error, cell, "is not a number: save it without thousands separators");
-    if (mark && read_mark(table, cell, mark) < 0)
-        return table->error->code;
-    return cells_add(&table->cells, cell, table->error);
+    return read_mark(table, cell, mark) ?: cells_add(&table->cells, cell, table->error);
 }
 
 static bool is_total(const struct rows *rows) {
@@ -286,7 +288,7 @@ static bool is_total(const struct rows *rows) {
 // Cells that are missing or added shift the others, unless they are empty ones at the end.
 static int check_width(struct table *table) {
     const struct rows *rows = &table->rows;
-    size_t width = rows->cells->len - 1;
+    size_t width = rows->width;
     size_t least = table->header   ? named_width(table)
                    : table->chosen ? table->first_count
                                    : table->picked->len;
@@ -307,7 +309,7 @@ static int add_row(struct table *table) {
     if (check_width(table) < 0)
         return table->error->code;
     table->total_line = table->count > 0 && is_total(rows) ? rows->source->line : 0;
-    table->digit_pairs &= rows->count == 2 && is_digits(rows_cell(rows, 1));
+    table->digit_pairs = table->digit_pairs && rows->count == 2 && is_digits(rows_cell(rows, 1));
     for (size_t i = 0; i < table->picked->len; i++) {
         size_t column = g_array_index(table->picked, size_t, i);
         if (add_cell(table, rows_cell(rows, column)) < 0)
