@@ -157,6 +157,7 @@ static void emit_parallel(struct emitter *e, const struct stmt *stmt) {
     parallel.declared[stmt->variable->id] = true;
     walk_stmts(stmt->body, &(struct visitor){survey_stmt, survey_expr, &parallel});
     capture(e, &parallel);
+    e->rehearses |= loop.scans.count > 0;
     loop_emit(e, &loop);
 
     fill_scope(e, &parallel);

@@ -92,8 +92,8 @@ INLINE i64 seek(const struct header *header, int axes, i64 position, i64 *outer)
         return bits ^ (bits >> (8 * sizeof(S) - 1) & (largest)); \
     }                                                          \
     INLINE S key_of_##T(T a, int nan_is_largest) {             \
-        S key = flip_##S((S)bits_of_##T(a));                   \
-        return a == a ? key : nan_is_largest ? (largest) : -(largest)-1; \
+        S nan = -(S)(a != a); /* a mask: gcc would turn a selection into a branch */ \
+        return (flip_##S((S)bits_of_##T(a)) & ~nan) | (nan & (nan_is_largest ? (largest) : -(largest)-1)); \
     }                                                          \
     INLINE T T##_of_key(S key) {                               \
         return T##_of_bits(flip_##S(key));                     \
