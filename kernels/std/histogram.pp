@@ -5,15 +5,11 @@ kernel bincount<T, N = long>(index i, const T x[*], reduce(+) N bins[]) { bins[x
 // As in NumPy, an edge is computed in f64 and rounded to E, the type in which values are compared with it.
 E _edge<E>(long k, double low, double width) { return (E)(k * width + low); }
 
-// The last of n bins whose lower edge is not above v.
-long _find_bin<E>(E v, long guess, long n, double low, double width) {
-    if (guess < n && _edge<E>(guess, low, width) <= v && v < _edge<E>(guess + 1, low, width)) return guess;
-    long bin = 0;
-    while (n > 1) {
-        if (_edge<E>(bin + n / 2, low, width) <= v) bin += n / 2;
-        n -= n / 2;
-    }
-    return bin;
+// Rounding moves an edge by less than a bin, unless bins are narrower than E can tell apart.
+long _find_bin<E>(E v, long n, double low, double width) {
+    long guess = min(max((long)((v - low) / width), 0), n - 1);
+    if (v < _edge<E>(guess, low, width)) return guess - 1;
+    return guess + (guess + 1 < n && v >= _edge<E>(guess + 1, low, width));
 }
 
 // Scaling finds the bin, and only a value that lands further than `sure` from its middle is tried on the edges.
@@ -23,7 +19,7 @@ kernel _count_bins<E, T, N>(index i, const T x[], double low, double high, doubl
     if (v >= (E)low && v <= (E)high) {
         wide<E> place = (v - (E)low) * scale, whole = floor(place);
         if (abs(place - whole - 0.5f) < sure) bins[(int)whole] += 1;
-        else bins[_find_bin(v, whole, len(bins), low, width)] += 1;
+        else bins[_find_bin(v, len(bins), low, width)] += 1;
     }
 }
 

@@ -4,41 +4,26 @@ void _check_segment(long lo, long hi, long n) {
     assert(0 <= lo && lo <= hi && hi <= n, "offsets must not decrease, and must lie from 0 to len(x)");
 }
 
-// A reduction shares out segments by length. A short one takes one index and a long one a team. So that no
-// team is left with much more than the others, the tiles of x that lie within one segment are reduced first.
+// A reduction gives each segment a team. So that no team is left with much more than the others, the tiles of x
+// that lie within one segment are reduced first. Where most segments are short, those take one index each.
 
 const long _SHORT_SEGMENT = 32;
+const int _SHORTEST_TILE_LOG2 = 12;
 
-kernel _reduce_short_segments<reducer op, T, I, R>(index s, R y[], const I offsets[], const T x[],
-                                                   reduce(+) long left, reduce(max) long longest) {
-    long lo = offsets[s], hi = offsets[s + 1];
-    _check_segment(lo, hi, len(x));
-    join(longest, hi - lo);
-    left += hi - lo > _SHORT_SEGMENT;
-    wide<R> total = identity<wide<R>>(op);
-    if (hi - lo <= _SHORT_SEGMENT)
-        for (long k = lo; k < hi; k++) total = combine(op, total, (wide<R>)x[k]);
-    y[s] = (R)(hi - lo <= _SHORT_SEGMENT ? finish(op, total) : total);
-}
-
-kernel _list_long_segments<I>(index s, const I offsets[], long segments[], scan(+) long n) {
-    bool is_long = offsets[s + 1] - offsets[s] > _SHORT_SEGMENT;
-    long at = exclusive(n, is_long);
-    if (is_long) segments[at] = s;
-}
-
-kernel _reduce_tiles<reducer op, T, I, A>(team t, A tiles[], long tile, const I offsets[], const T x[]) {
-    long lo = t * tile;
-    vec<long, 2> next = _search(offsets, (vec<long, 2>){lo, lo + tile - 1}, true);
+kernel _reduce_tiles<reducer op, T, I, A>(team t, A tiles[], int shift, const I offsets[], const T x[]) {
+    long lo = t << shift, hi = (t + 1) << shift;
+    vec<long, 2> next = _search(offsets, (vec<long, 2>){lo, hi - 1}, true);
     if (next.x != next.y || next.x == 0 || next.x == len(offsets)) return;
     reduce(unfinished<op>) A total;
-    parallel for (long k = lo; k < lo + tile; k++) join(total, (A)x[k]);
+    parallel for (long k = lo; k < hi; k++) join(total, (A)x[k]);
     tiles[t] = total;
 }
 
-kernel _reduce_long_segments<reducer op, T, I, R, A>(team t, const long segments[], const I offsets[], const T x[],
-                                                     const A tiles[], int shift, R y[]) {
-    long s = segments[t], lo = offsets[s], hi = offsets[s + 1];
+// An empty list of segments stands for all of them.
+kernel _reduce_segments<reducer op, T, I, R, A>(team t, const long segments[], const I offsets[], const T x[],
+                                                const A tiles[], int shift, R y[]) {
+    long s = len(segments) > 0 ? segments[t] : t, lo = offsets[s], hi = offsets[s + 1];
+    _check_segment(lo, hi, len(x));
     long first = (lo + ((long)1 << shift) - 1) >> shift, last = min(hi >> shift, len(tiles));
     long head_end = first < last ? first << shift : hi;
     reduce(unfinished<op>) A head;
@@ -54,20 +39,43 @@ kernel _reduce_long_segments<reducer op, T, I, R, A>(team t, const long segments
     y[s] = (R)finish(op, total);
 }
 
+graph _reduce_by_teams<reducer op, T, I, R>(const T x[], const I offsets[], const long segments[], R y[]) {
+    // About sqrt(len(x)) elements, so that both a tile and the number of tiles are small.
+    int shift = max(_SHORTEST_TILE_LOG2, (64 - clz(len(x))) / 2);
+    wide<R> tiles[len(x) >> shift > 1 ? len(x) >> shift : 0];
+    if (len(tiles) > 0) _reduce_tiles<op>(tiles, shift, offsets, x);
+    _reduce_segments<op>[len(segments) > 0 ? len(segments) : len(y)](segments, offsets, x, tiles, shift, y);
+}
+
+kernel _reduce_short_segments<reducer op, T, I, R>(index s, R y[], const I offsets[], const T x[],
+                                                   reduce(+) long left) {
+    long lo = offsets[s], hi = offsets[s + 1];
+    _check_segment(lo, hi, len(x));
+    if (hi - lo > _SHORT_SEGMENT) {
+        left += 1;
+        return;
+    }
+    wide<R> total = identity<wide<R>>(op);
+    for (long k = lo; k < hi; k++) total = combine(op, total, (wide<R>)x[k]);
+    y[s] = (R)finish(op, total);
+}
+
+kernel _list_long_segments<I>(index s, const I offsets[], long segments[], scan(+) long n) {
+    bool is_long = offsets[s + 1] - offsets[s] > _SHORT_SEGMENT;
+    long at = exclusive(n, is_long);
+    if (is_long) segments[at] = s;
+}
+
 graph segmented_reduce<reducer op = +, T, I = long, R = result_of<op, T>>(const T x[*], const I offsets[], R y[*]) {
     assert(len(offsets) == len(y) + 1, "offsets must be one longer than y");
-    long left, longest;
-    _reduce_short_segments<op>(y, offsets, x, left, longest);
-    if (left > 0) {
-        long segments[left];
-        _list_long_segments[len(y)](offsets, segments, left);
-
-        // Tiles of about sqrt(len(x)) elements keep both a tile and the count of tiles small.
-        int shift = max(10, (64 - clz(len(x))) / 2);
-        wide<R> tiles[longest >> shift > 1 ? len(x) >> shift : 0];
-        _reduce_tiles<op>(tiles, (long)1 << shift, offsets, x);
-        _reduce_long_segments<op>(segments, offsets, x, tiles, shift, y);
+    long left;
+    if (len(x) <= _SHORT_SEGMENT * len(y)) {
+        _reduce_short_segments<op>(y, offsets, x, left);
+        if (left == 0) return;
     }
+    long segments[left];
+    if (left > 0) _list_long_segments[len(y)](offsets, segments, left);
+    _reduce_by_teams<op>(x, offsets, segments, y);
 }
 
 // A scan marks where segments start, and then treats them as runs.

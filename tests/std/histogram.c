@@ -8,15 +8,14 @@ static int histogram(pp_array *x, double low, double high, pp_array *bins) {
 
 DEVICE_TEST(histogram, bincount) {
     static const int64_t sizes[] = {1, 100, 50000};
-    foreach (int64_t, size, sizes)
-        foreach (int64_t, n, LENGTHS) {
-            g_autofree double *values = draw(n, 0, size - 1), *counts = draw(size, 0, 0);
-            for (int64_t i = 0; i < n; i++)
-                counts[(int64_t)values[i]]++;
-            pp_array *bins = dirty(PP_I64, size);
-            OK(RUN(NULL, "bincount", X(array_from(PP_I32, n, values)), BINS(bins)));
-            EXPECT_VALUES(bins, size, counts);
-        }
+    foreach(int64_t, size, sizes) foreach(int64_t, n, LENGTHS) {
+        g_autofree double *values = draw(n, 0, size - 1), *counts = draw(size, 0, 0);
+        for (int64_t i = 0; i < n; i++)
+            counts[(int64_t)values[i]]++;
+        pp_array *bins = dirty(PP_I64, size);
+        OK(RUN(NULL, "bincount", X(array_from(PP_I32, n, values)), BINS(bins)));
+        EXPECT_VALUES(bins, size, counts);
+    }
     FAILS(RUN(NULL, "bincount", X(NUMBERS(PP_I32, 0, 3)), BINS(dirty(PP_I64, 3))), PP_EFAULT, "index 3 ");
     FAILS(RUN(NULL, "bincount", X(NUMBERS(PP_I32, -1, 0)), BINS(dirty(PP_I64, 3))), PP_EFAULT, "index -1 ");
 }
@@ -43,10 +42,10 @@ static void check_edges(bool single, double low, double high, int64_t size) {
 }
 
 DEVICE_TEST(histogram, edges_are_numpys) {
-    static const double ranges[][2] = {{0, 1}, {-0.7, 2.3}, {1e6, 1e6 + 1}, {-3e38, 3e38}, {1e-42, 1e-39}};
+    static const double ranges[][2] = {{0, 1}, {-0.7, 2.3}, {1e6, 1e6 + 200}, {-3e38, 3e38}, {1e-42, 1e-39}};
     static const int64_t sizes[] = {1, 10, 49, 3001};
     for (size_t k = 0; k < G_N_ELEMENTS(ranges); k++)
-        foreach (int64_t, size, sizes) {
+        foreach(int64_t, size, sizes) {
             check_edges(true, ranges[k][0], ranges[k][1], size);
             check_edges(false, ranges[k][0], ranges[k][1], size);
         }

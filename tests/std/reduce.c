@@ -18,7 +18,7 @@ static int64_t count_near(pp_array *x, double value, double tolerance) {
 }
 
 DEVICE_TEST(reduce, integers_accumulate_in_64_bits) {
-    foreach (int64_t, n, LENGTHS) {
+    foreach(int64_t, n, LENGTHS) {
         g_autofree double *values = draw(n, -100, 127);
         int64_t sum = 0, squares = 0, sevens = 0, near = 0, got;
         int8_t low = INT8_MAX, high = INT8_MIN, got_low, got_high;
@@ -65,7 +65,7 @@ DEVICE_TEST(reduce, floats) {
 
 DEVICE_TEST(reduce, truth) {
     static const double tails[] = {0, 0.5};
-    foreach (double, tail, tails) {
+    foreach(double, tail, tails) {
         bool got;
         OK(RUN(NULL, "all", X(NUMBERS(PP_F32, NAN, -1, tail)), RESULT(&got)));
         cr_assert_eq(got, tail != 0);
@@ -101,30 +101,28 @@ DEVICE_TEST(reduce, takes_a_users_reducer) {
 
 DEVICE_TEST(reduce, finds_the_first_extreme) {
     static const type_name types[] = {PP_I8, PP_U32, PP_F32, PP_F64};
-    foreach (type_name, type, types)
-        foreach (int64_t, n, LENGTHS) {
-            g_autofree double *values =
-                type[0] == 'u' ? draw(n, INT32_MAX - 50, INT32_MAX + 50L) : draw(n, -50, 50);
-            int64_t lowest = n ? 0 : -1, highest = lowest;
-            for (int64_t i = 0; i < n; i++) {
-                lowest = values[i] < values[lowest] ? i : lowest;
-                highest = values[i] > values[highest] ? i : highest;
-            }
-            pp_array *x = array_from(type, n, values);
-            cr_assert_eq(position("argmin", x), lowest, "%s, %ld", type, n);
-            cr_assert_eq(position("argmax", x), highest, "%s, %ld", type, n);
+    foreach(type_name, type, types) foreach(int64_t, n, LENGTHS) {
+        g_autofree double *values =
+            type[0] == 'u' ? draw(n, INT32_MAX - 50, INT32_MAX + 50L) : draw(n, -50, 50);
+        int64_t lowest = n ? 0 : -1, highest = lowest;
+        for (int64_t i = 0; i < n; i++) {
+            lowest = values[i] < values[lowest] ? i : lowest;
+            highest = values[i] > values[highest] ? i : highest;
         }
+        pp_array *x = array_from(type, n, values);
+        cr_assert_eq(position("argmin", x), lowest, "%s, %ld", type, n);
+        cr_assert_eq(position("argmax", x), highest, "%s, %ld", type, n);
+    }
 }
 
 DEVICE_TEST(reduce, the_first_nan_is_the_extreme_and_zeros_tie) {
     static const type_name types[] = {PP_F32, PP_F64}, operations[] = {"argmin", "argmax"};
-    foreach (type_name, type, types)
-        foreach (type_name, operation, operations) {
-            cr_assert_eq(position(operation, NUMBERS(type, -INFINITY, INFINITY, -NAN, NAN)), 2);
-            cr_assert_eq(position(operation, NUMBERS(type, 0.0, -0.0)), 0);
-            cr_assert_eq(position(operation, NUMBERS(type, -0.0, 0.0)), 0);
-            cr_assert_eq(position(operation, NUMBERS(type, INFINITY, INFINITY)), 0);
-        }
+    foreach(type_name, type, types) foreach(type_name, operation, operations) {
+        cr_assert_eq(position(operation, NUMBERS(type, -INFINITY, INFINITY, -NAN, NAN)), 2);
+        cr_assert_eq(position(operation, NUMBERS(type, 0.0, -0.0)), 0);
+        cr_assert_eq(position(operation, NUMBERS(type, -0.0, 0.0)), 0);
+        cr_assert_eq(position(operation, NUMBERS(type, INFINITY, INFINITY)), 0);
+    }
 }
 
 DEVICE_TEST(reduce, refuses_bad_arguments) {

@@ -5,7 +5,7 @@
 DEVICE_TEST(scan, running_sums) {
     static const type_name types[][2] = {{PP_I8, PP_I32}, {PP_F64, PP_F64}, {PP_F16, PP_F16}};
     for (size_t k = 0; k < G_N_ELEMENTS(types); k++)
-        foreach (int64_t, n, LENGTHS) {
+        foreach(int64_t, n, LENGTHS) {
             g_autofree double *values = draw(n, -90, 100), *sums = draw(n, 0, 0);
             for (int64_t i = 0; i < n; i++)
                 sums[i + 1] = sums[i] + values[i];
@@ -22,7 +22,7 @@ DEVICE_TEST(scan, running_sums) {
 }
 
 DEVICE_TEST(scan, in_place) {
-    foreach (int64_t, n, LENGTHS) {
+    foreach(int64_t, n, LENGTHS) {
         g_autofree double *expected = draw(n, 0, 0);
         pp_array *y = dirty(PP_I32, n + 1);
         for (int64_t i = 0; i <= n; i++)
@@ -43,7 +43,7 @@ DEVICE_TEST(scan, final_applies_to_the_total_alone) {
 }
 
 DEVICE_TEST(scan, compacts) {
-    foreach (int64_t, n, LENGTHS) {
+    foreach(int64_t, n, LENGTHS) {
         g_autofree double *values = draw(n, 2, 1000), *keep = draw(n, 0, 1), *expected = draw(n, 1, 1);
         int64_t kept = 0, got;
         for (int64_t i = 0; i < n; i++)
@@ -61,28 +61,27 @@ DEVICE_TEST(scan, compacts) {
 
 DEVICE_TEST(scan, works_on_runs) {
     static const int64_t mean_runs[] = {1, 3, 5000};
-    foreach (int64_t, mean, mean_runs)
-        foreach (int64_t, n, LENGTHS) {
-            g_autofree double *keys = draw(n, 1, mean), *values = draw(n, 0, 100);
-            g_autofree double *firsts = draw(n, 0, 0), *sums = draw(n, 0, 0);
-            int64_t runs = 0, got;
-            for (int64_t i = 0; i < n; i++) {
-                runs += i == 0 || keys[i] == 1;
-                firsts[runs - 1] = keys[i] = (double)(runs % 3);
-                sums[runs - 1] += values[i];
-            }
-            pp_array *x = array_from(PP_I16, n, keys), *out = dirty(PP_I16, runs), *y = dirty(PP_I64, runs);
-            OK(RUN(NULL, "unique", X(x), Y(out), N(&got)));
-            cr_assert_eq(got, runs);
-            EXPECT_VALUES(out, runs, firsts);
-
-            out = dirty(PP_I16, runs);
-            OK(RUN(NULL, "reduce_by_key", ARG_ARRAY("keys", x), X(array_from(PP_U8, n, values)),
-                   ARG_ARRAY("out_keys", out), Y(y), N(&got)));
-            cr_assert_eq(got, runs);
-            EXPECT_VALUES(out, runs, firsts);
-            EXPECT_VALUES(y, runs, sums);
+    foreach(int64_t, mean, mean_runs) foreach(int64_t, n, LENGTHS) {
+        g_autofree double *keys = draw(n, 1, mean), *values = draw(n, 0, 100);
+        g_autofree double *firsts = draw(n, 0, 0), *sums = draw(n, 0, 0);
+        int64_t runs = 0, got;
+        for (int64_t i = 0; i < n; i++) {
+            runs += i == 0 || keys[i] == 1;
+            firsts[runs - 1] = keys[i] = (double)(runs % 3);
+            sums[runs - 1] += values[i];
         }
+        pp_array *x = array_from(PP_I16, n, keys), *out = dirty(PP_I16, runs), *y = dirty(PP_I64, runs);
+        OK(RUN(NULL, "unique", X(x), Y(out), N(&got)));
+        cr_assert_eq(got, runs);
+        EXPECT_VALUES(out, runs, firsts);
+
+        out = dirty(PP_I16, runs);
+        OK(RUN(NULL, "reduce_by_key", ARG_ARRAY("keys", x), X(array_from(PP_U8, n, values)),
+               ARG_ARRAY("out_keys", out), Y(y), N(&got)));
+        cr_assert_eq(got, runs);
+        EXPECT_VALUES(out, runs, firsts);
+        EXPECT_VALUES(y, runs, sums);
+    }
 }
 
 DEVICE_TEST(scan, runs_follow_equality) {

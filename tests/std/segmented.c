@@ -50,7 +50,14 @@ static void check_shapes(bool users) {
         g_autofree double *offsets = draw_offsets(shapes[k].count, shapes[k].longest_log2);
         check_segments(shapes[k].count, offsets, users);
     }
-    check_segments(7, (double[]){0, 1024, 1024, 4096, 4128, 4161, 8191, 12289}, users); // around tiles' edges
+    check_segments(7, (double[]){0, 4096, 4096, 12288, 12320, 12353, 20479, 28673},
+                   users); // around tiles' edges
+
+    // Mostly short, so that the few long ones are listed.
+    g_autofree double *offsets = draw_offsets(3000, 6);
+    for (int64_t s = 1000; s <= 3000; s++)
+        offsets[s] += 15000;
+    check_segments(3000, offsets, users);
 }
 
 DEVICE_TEST(segmented, sums) {
@@ -79,6 +86,9 @@ DEVICE_TEST(segmented, refuses_bad_offsets) {
         FAILS(RUN(NULL, "segmented_scan", X(x), OFFSETS(offsets), Y(dirty(PP_F32, 4))), PP_EFAULT,
               "offsets must not");
     }
+    FAILS(RUN(NULL, "segmented_reduce", X(dirty(PP_F32, 20000)), OFFSETS(NUMBERS(PP_I32, 0, 19000, 5)),
+              Y(dirty(PP_F32, 2))),
+          PP_EFAULT, "offsets must not");
     pp_array *offsets = NUMBERS(PP_I32, 0, 4);
     FAILS(RUN(NULL, "segmented_reduce", X(x), OFFSETS(offsets), Y(dirty(PP_F32, 2))), PP_EFAULT,
           "one longer");

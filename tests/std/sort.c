@@ -74,19 +74,18 @@ static pp_array *positions(const char *type, int64_t n) {
 
 DEVICE_TEST(sort, is_stable_with_nan_last) {
     static const type_name value_types[] = {PP_I32, PP_F64};
-    foreach (struct key_type, type, KEY_TYPES)
-        foreach (int64_t, n, LENGTHS) {
-            SAMPLE sample = draw_sample(type, n);
-            pp_array *x = array_from(type.name, n, sample.keys);
-            OK(RUN(NULL, "sort", X(x)));
-            EXPECT_VALUES(x, n, sample.sorted);
-            foreach (type_name, value_type, value_types) {
-                pp_array *keys = array_from(type.name, n, sample.keys), *values = positions(value_type, n);
-                OK(RUN(NULL, "sort_by_key", KEYS(keys), VALUES(values)));
-                EXPECT_VALUES(keys, n, sample.sorted);
-                EXPECT_VALUES(values, n, sample.order);
-            }
+    foreach(struct key_type, type, KEY_TYPES) foreach(int64_t, n, LENGTHS) {
+        SAMPLE sample = draw_sample(type, n);
+        pp_array *x = array_from(type.name, n, sample.keys);
+        OK(RUN(NULL, "sort", X(x)));
+        EXPECT_VALUES(x, n, sample.sorted);
+        foreach(type_name, value_type, value_types) {
+            pp_array *keys = array_from(type.name, n, sample.keys), *values = positions(value_type, n);
+            OK(RUN(NULL, "sort_by_key", KEYS(keys), VALUES(values)));
+            EXPECT_VALUES(keys, n, sample.sorted);
+            EXPECT_VALUES(values, n, sample.order);
         }
+    }
 }
 
 DEVICE_TEST(sort, skips_bytes_that_all_keys_share) {
@@ -104,7 +103,7 @@ DEVICE_TEST(sort, moves_values_of_any_size) {
 }
 
 DEVICE_TEST(sort, orders_and_searches) {
-    foreach (int64_t, n, LENGTHS) {
+    foreach(int64_t, n, LENGTHS) {
         SAMPLE sample = draw_sample((struct key_type){PP_F32, -300, 300}, n);
         pp_array *x = array_from(PP_F32, n, sample.keys), *order = dirty(PP_I64, n);
         OK(RUN(NULL, "argsort", X(x), ARG_ARRAY("order", order)));
