@@ -93,6 +93,9 @@ static const struct node *random_lane(struct generator *g, const struct node *wh
                 scalar_of(whole->type.kind), {whole, index});
 }
 
+// Of that shape, and perhaps promoted.
+static const struct node *random_compound(struct generator *g, struct value_type type, int depth);
+
 static const struct node *random_integer(struct generator *g, int depth) {
     const struct node *value = random_scalar(g, depth);
     return is_float(value->type.kind) ? cast(g, value, scalar_of(I8 + pick(g, U64))) : value;
@@ -105,7 +108,7 @@ const struct node *random_operand(struct generator *g, enum operation *operation
         *operation = left.is_complex || pick(g, 2) ? PICK(g, ADD, SUB, MUL)
                      : is_float(left.kind)         ? DIV
                                                    : PICK(g, AND, OR, XOR);
-        return left.is_complex || pick(g, 3) ? random_of(g, left, depth)
+        return left.is_complex || pick(g, 3) ? random_compound(g, left, depth)
                                              : cast(g, random_scalar(g, depth), scalar_of(left.kind));
     }
     *operation = is_float(left.kind) ? PICK(g, ADD, SUB, MUL, DIV) : pick(g, SHR + 1);

@@ -65,17 +65,22 @@ static void declare_record(struct generator *g, GString *source) {
     g->record = record;
 }
 
-static void declare_result(struct generator *g) {
+static void declare_result(struct generator *g, bool ordered) {
     int index = g->program->result_count++;
     struct result *result = &g->program->results[index];
     *result = (struct result){text(g, "s%d", index), .slot = g->slots};
-    result->role = PICK(g, REDUCE, REDUCE, REDUCE, BINS, EXCLUSIVE, INCLUSIVE);
+    result->role =
+        ordered ? PICK(g, EXCLUSIVE, INCLUSIVE) : PICK(g, REDUCE, REDUCE, REDUCE, BINS, EXCLUSIVE, INCLUSIVE);
     result->slot_count = result->role == BINS ? 1 + pick(g, 5) : 1;
     g->slots += result->slot_count;
 
     struct reducer *reducer = &result->reducer;
     if (result->role != BINS && pick(g, 4) == 0) {
         *reducer = (struct reducer){.affine = true, .type = vector_of(PICK(g, U32, U64, F32, F64), 2)};
+        return;
+    }
+    if (ordered) {
+        *reducer = (struct reducer){ADD, .type = scalar_of(PICK(g, F32, F64))};
         return;
     }
     // The order in which floats reach an array result is not promised.
@@ -227,7 +232,7 @@ struct program *program_generate(GRand *random, struct recipe recipe) {
     g.counters = g.slots;
     g.slots += MOST_LOOPS;
     for (int k = 0; k < recipe.results; k++)
-        declare_result(&g);
+        declare_result(&g, recipe.ordered && k == 0);
 
     for (int k = 0; k < recipe.functions; k++)
         write_function(&g, recipe.variables, source);

@@ -86,6 +86,7 @@ enum layout { FLAT, LINE, PLANE, BOX, TEAMS, LAYOUTS };
 struct recipe {
     enum layout layout;
     int variables, functions, statements, depth, results;
+    bool ordered; // the first result is a scan whose order shows
 };
 
 struct program {

@@ -1,7 +1,7 @@
 // Random programs against the interpreter. Every device is held to the same bits, and so to each other's.
 //
 // Each position takes its inputs from one of a few hundred rows, so that only those need interpreting.
-// A failure names the program's seed, and leaves its source in the build directory.
+// A program that fails is left in the build directory.
 #include "tests/property/column.h"
 #include "tests/property/program.h"
 #include "tests/support/seeded.h"
@@ -238,7 +238,7 @@ static void run_once(struct trial *trial, int64_t length) {
 static void try_program(guint32 seed, struct recipe recipe, const int64_t *lengths) {
     g_autofree struct trial *trial = g_new0(struct trial, 1);
     g_autoptr(GRand) random = trial->random = g_rand_new_with_seed(seed);
-    g_autofree char *name = g_strdup_printf("random-%u-%d-%d.pp", seed, recipe.layout, test_device);
+    g_autofree char *name = g_strdup_printf("random-%u-%s.pp", seed, test_device == PP_GPU ? "gpu" : "cpu");
     g_autofree char *path = trial->path = build_path(name);
     trial->program = program_generate(random, recipe);
     cr_assert(g_file_set_contents(path, trial->program->source, -1, NULL), "cannot write %s", path);
@@ -254,35 +254,37 @@ static void try_program(guint32 seed, struct recipe recipe, const int64_t *lengt
     g_remove(path);
 }
 
+static void try_programs(struct recipe recipe, const int64_t *lengths) {
+    for (int k = 0; k < test_count(1); k++)
+        try_program(test_seed() * 1000000 + k * 100 + recipe.layout * 10 + recipe.results, recipe, lengths);
+}
+
 // Much code, over short ranges.
 static void try_intricate(enum layout layout) {
-    for (int k = 0; k < test_count(1); k++)
-        try_program(test_seed() * 100000 + 2 * (k * LAYOUTS + layout),
-                    (struct recipe){layout, .variables = 14, .functions = 2, .statements = 24, .depth = 3,
-                                    .results = 4},
-                    (const int64_t[]){32, 1024, 4096, 0});
+    try_programs(
+        (struct recipe){layout, .variables = 14, .functions = 2, .statements = 24, .depth = 3, .results = 4},
+        (const int64_t[]){32, 1024, 4096, 0});
 }
 
-// Little code, which compilers vectorize, over ranges of every size. The first also has a long one.
-static void try_simple(enum layout layout) {
-    for (int k = 0; k < test_count(3); k++) {
-        int64_t longest = k % 3 ? 0 : layout == FLAT ? 3000000 : 300000;
-        try_program(
-            test_seed() * 100000 + 2 * (k * LAYOUTS + layout) + 1,
-            (struct recipe){layout, .variables = 2, .statements = 3, .depth = 1, .results = 1 + k % 3},
-            (const int64_t[]){4, 32, 128, 256, 1024, 4096, 32768, 100000, longest, 0});
-    }
+// Little code, which compilers vectorize, over ranges of every size.
+static void try_simple(enum layout layout, int results, int64_t longest) {
+    try_programs((struct recipe){layout, .variables = 2, .statements = 3, .depth = 1, .results = results,
+                                 .ordered = results == 1},
+                 (const int64_t[]){4, 32, 128, 256, 1024, 4096, 32768, longest, 0});
 }
 
-#define LAYOUT_TESTS(name, layout) \
-    DEVICE_TEST(intricate, name) { \
-        try_intricate(layout);     \
-    }                              \
-    DEVICE_TEST(simple, name) {    \
-        try_simple(layout);        \
+#define LAYOUT_TESTS(name, layout, longest) \
+    DEVICE_TEST(intricate, name) {          \
+        try_intricate(layout);              \
+    }                                       \
+    DEVICE_TEST(one_result, name) {         \
+        try_simple(layout, 1, longest);     \
+    }                                       \
+    DEVICE_TEST(three_results, name) {      \
+        try_simple(layout, 3, 100000);      \
     }
-LAYOUT_TESTS(flat, FLAT)
-LAYOUT_TESTS(line, LINE)
-LAYOUT_TESTS(plane, PLANE)
-LAYOUT_TESTS(box, BOX)
-LAYOUT_TESTS(teams, TEAMS)
+LAYOUT_TESTS(flat, FLAT, 3000000)
+LAYOUT_TESTS(line, LINE, 300000)
+LAYOUT_TESTS(plane, PLANE, 300000)
+LAYOUT_TESTS(box, BOX, 300000)
+LAYOUT_TESTS(teams, TEAMS, 300000)

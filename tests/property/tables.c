@@ -3,6 +3,12 @@
 #include "tests/property/value.h"
 #include "tests/support/seeded.h"
 
+// Each type has tests of its own, so that their kernels compile side by side.
+#define NUMBERS(X)                                                                                \
+    X(i8, I8)                                                                                     \
+    X(u8, U8) X(i16, I16) X(u16, U16) X(i32, I32) X(u32, U32) X(i64, I64) X(u64, U64) X(f16, F16) \
+        X(bf16, BF16) X(f32, F32) X(f64, F64)
+
 static struct column random_column(GRand *random, struct value_type type, int64_t length) {
     struct column column = column_new(name_of(type), length, 65);
     for (int64_t i = 0; i < length; i++)
@@ -34,7 +40,7 @@ static void expect_conversions(const struct column *from, const struct column *t
         }
 }
 
-DEVICE_TEST(tables, conversions) {
+DEVICE_TEST(conversions, every_pair) {
     g_autoptr(GRand) random = g_rand_new_with_seed(test_seed());
     g_autoptr(GString) source = g_string_new("kernel k(index i");
     g_autoptr(GString) body = g_string_new(NULL);
@@ -131,22 +137,19 @@ static void try_reducers(struct value_type type) {
             expect_reductions(random, call, type, length);
 }
 
-DEVICE_TEST(tables, integer_reducers) {
-    for (enum kind kind = BOOL; kind < F16; kind++)
-        try_reducers(scalar_of(kind));
-}
-
-DEVICE_TEST(tables, float_reducers) {
-    for (enum kind kind = F16; kind < KINDS; kind++)
-        try_reducers(scalar_of(kind));
-}
-
-DEVICE_TEST(tables, compound_reducers) {
-    const struct value_type types[] = {complex_of(F32),   complex_of(F64),   vector_of(U8, 3),
-                                       vector_of(I32, 4), vector_of(F16, 2), vector_of(F32, 3)};
-    for (size_t k = 0; k < G_N_ELEMENTS(types); k++)
-        try_reducers(types[k]);
-}
+#define REDUCER_TEST(name, type)  \
+    DEVICE_TEST(reducers, name) { \
+        try_reducers(type);       \
+    }
+#define SCALAR_REDUCER_TEST(name, kind) REDUCER_TEST(name, scalar_of(kind))
+NUMBERS(SCALAR_REDUCER_TEST)
+REDUCER_TEST(boolean, scalar_of(BOOL))
+REDUCER_TEST(c64, complex_of(F32))
+REDUCER_TEST(c128, complex_of(F64))
+REDUCER_TEST(u8x3, vector_of(U8, 3))
+REDUCER_TEST(i32x4, vector_of(I32, 4))
+REDUCER_TEST(f16x2, vector_of(F16, 2))
+REDUCER_TEST(f32x3, vector_of(F32, 3))
 
 // Atomics
 
@@ -270,12 +273,8 @@ static void try_atomics(enum kind kind) {
             expect_atomic(k, kind, before, columns);
 }
 
-DEVICE_TEST(tables, integer_atomics) {
-    for (enum kind kind = I8; kind < F16; kind++)
-        try_atomics(kind);
-}
-
-DEVICE_TEST(tables, float_atomics) {
-    for (enum kind kind = F16; kind < KINDS; kind++)
-        try_atomics(kind);
-}
+#define ATOMIC_TEST(name, kind)  \
+    DEVICE_TEST(atomics, name) { \
+        try_atomics(kind);       \
+    }
+NUMBERS(ATOMIC_TEST)
