@@ -75,9 +75,11 @@ static int find_result(pp_job *job, const char *name, struct item **result) {
     if (status < 0)
         return status;
     const wire_items *results = &job->request.reply.results;
-    for (*result = results->at; *result != results->at + results->count; ++*result)
-        if (strcmp((*result)->name, name) == 0)
+    for (int i = 0; i < results->count; i++)
+        if (strcmp(results->at[i].name, name) == 0) {
+            *result = &results->at[i];
             return 0;
+        }
     return FAIL(PP_ENOENT, "the job has no result '%s'", name);
 }
 

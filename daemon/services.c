@@ -35,3 +35,10 @@ void services_stop(struct services *s) {
     uv_run(s->loop, UV_RUN_DEFAULT);
     uv_loop_close(s->loop);
 }
+
+int services_charge(const struct services *services, struct account *account, size_t size,
+                    struct error *error) {
+    if (size > account_room(account, RESOURCE_HOST))
+        memory_trim(services->memory, account);
+    return account_charge(account, RESOURCE_HOST, size, error);
+}

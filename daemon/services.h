@@ -22,3 +22,7 @@ int services_start(struct services *services, const char *cache_directory, bool 
 
 // From outside the loop, which it runs dry and closes.
 void services_stop(struct services *services);
+
+// Charges host bytes, if need be in place of the freed memory that is kept for the account's next job.
+int services_charge(const struct services *services, struct account *account, size_t size,
+                    struct error *error);

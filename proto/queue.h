@@ -15,7 +15,7 @@ static inline size_t queue_size(const struct queue *queue) {
 }
 
 static inline const char *queue_front(const struct queue *queue) {
-    return queue->data + queue->start;
+    return queue->data ? queue->data + queue->start : "";
 }
 
 // Room for `size` more bytes, or NULL. The caller adds what it wrote there to `end`.

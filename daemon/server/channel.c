@@ -27,8 +27,7 @@ enum {
 
 struct switchboard {
     struct watch watch;
-    uv_loop_t *loop;
-    struct spinner *spinner;
+    const struct services *services;
     GPtrArray *active;
     unsigned cores;
 };
@@ -117,7 +116,9 @@ static void charge_queues(struct channel *channel) {
     } else if (size != channel->charged) {
         account_refund(channel->account, RESOURCE_HOST, channel->charged);
         channel->charged =
-            account_charge(channel->account, RESOURCE_HOST, size, &channel->fault) < 0 ? 0 : size;
+            services_charge(channel->switchboard->services, channel->account, size, &channel->fault) < 0
+                ? 0
+                : size;
     }
     if (channel->fault.code)
         fail(channel);
@@ -149,12 +150,12 @@ static void advise(struct channel *channel) {
 
 static void activate(struct channel *channel) {
     struct switchboard *switchboard = channel->switchboard;
-    channel->last_active = uv_now(switchboard->loop);
+    channel->last_active = uv_now(switchboard->services->loop);
     if (!channel->active) {
         channel->active = true;
         atomic_store(&channel->page->daemon_asleep, 0);
         g_ptr_array_add(switchboard->active, channel);
-        spinner_wake(switchboard->spinner);
+        spinner_wake(switchboard->services->spinner);
     }
     advise(channel);
 }
@@ -272,7 +273,7 @@ static void on_socket(uv_poll_t *poll, int status, int events) {
         return;
     serve_requests(channel);
     choose_events(channel);
-    spinner_wake(channel->switchboard->spinner);
+    spinner_wake(channel->switchboard->services->spinner);
 }
 
 static bool page_has_work(const struct channel *channel) {
@@ -318,7 +319,7 @@ static enum pulse poll_pages(struct watch *watch) {
         if (page_has_work(channel)) {
             serve_page(channel);
             pulse = PULSE_WORKED;
-        } else if (uv_now(switchboard->loop) - channel->last_active > ACTIVE_MS) {
+        } else if (uv_now(switchboard->services->loop) - channel->last_active > ACTIVE_MS) {
             try_to_rest(switchboard, i);
         } else {
             in_the_way |= wants_this_core(channel->page);
@@ -337,16 +338,16 @@ static void arm_pages(struct watch *watch) {
 
 // Opening
 
-struct switchboard *switchboard_new(uv_loop_t *loop, struct spinner *spinner) {
+struct switchboard *switchboard_new(const struct services *services) {
     struct switchboard *switchboard = g_new(struct switchboard, 1);
-    *switchboard = (struct switchboard){
-        {poll_pages, arm_pages}, loop, spinner, g_ptr_array_new(), (unsigned)host_cores()};
-    spinner_add(spinner, &switchboard->watch);
+    *switchboard =
+        (struct switchboard){{poll_pages, arm_pages}, services, g_ptr_array_new(), (unsigned)host_cores()};
+    spinner_add(services->spinner, &switchboard->watch);
     return switchboard;
 }
 
 void switchboard_free(struct switchboard *switchboard) {
-    spinner_remove(switchboard->spinner, &switchboard->watch);
+    spinner_remove(switchboard->services->spinner, &switchboard->watch);
     g_ptr_array_unref(switchboard->active);
     g_free(switchboard);
 }
@@ -363,8 +364,8 @@ struct channel *channel_new(struct switchboard *switchboard, int socket, struct 
                             struct channel_owner *owner) {
     struct channel *channel = g_new(struct channel, 1);
     *channel = (struct channel){switchboard, owner, account, .socket = socket};
-    uv_poll_init(switchboard->loop, &channel->poll, socket);
-    uv_timer_init(switchboard->loop, &channel->greeting_timer);
+    uv_poll_init(switchboard->services->loop, &channel->poll, socket);
+    uv_timer_init(switchboard->services->loop, &channel->greeting_timer);
     channel->poll.data = channel->greeting_timer.data = channel;
     uv_timer_start(&channel->greeting_timer, greeting_is_late, GREETING_MS, 0);
     queue_append(&channel->outbox, REPLIER_GREETING, GREETING_SIZE);

@@ -1,15 +1,14 @@
 // Frames to and from one client: over its socket, or once it has attached, through its shared page.
 #pragma once
 
-#include "daemon/memory/account.h"
-#include "daemon/spin.h"
+#include "daemon/services.h"
 #include "proto/message.h"
 
 struct channel;
 
 // Polls the pages of the clients that were active lately, so that idle ones cost nothing.
 struct switchboard;
-struct switchboard *switchboard_new(uv_loop_t *loop, struct spinner *spinner);
+struct switchboard *switchboard_new(const struct services *services);
 void switchboard_free(struct switchboard *switchboard);
 
 struct channel_owner {

@@ -26,7 +26,7 @@ GHashTable *handles_new(void) {
 int64_t handle_add(struct connection *connection, const struct handle_class *class_, void *object,
                    size_t size, struct error *error) {
     struct account *account = &connection->user->account;
-    int status = account_charge(account, RESOURCE_HOST, HANDLE_SIZE + size, error);
+    int status = services_charge(connection->server->services, account, HANDLE_SIZE + size, error);
     if (status < 0) {
         class_->free(object);
         return status;

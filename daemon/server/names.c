@@ -105,7 +105,7 @@ int serve_publish(const struct request *request, struct error *error) {
         return error_set(error, PP_EACCES, "an array that was opened by name cannot be published again");
     struct account *account = &connection->user->account;
     size_t size = NAME_SIZE + type_footprint(array->view.type);
-    if (account_charge(account, RESOURCE_HOST, size, error) < 0)
+    if (services_charge(connection->server->services, account, size, error) < 0)
         return error->code;
 
     struct name *name = g_new(struct name, 1);

@@ -62,7 +62,7 @@ struct server *server_new(const struct services *services, struct listener *list
     uv_update_time(services->loop);
     *server = (struct server){
         .services = services,
-        .switchboard = switchboard_new(services->loop, services->spinner),
+        .switchboard = switchboard_new(services),
         .listener = listener,
         .zone = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE),
         .users = g_hash_table_new_full(g_int_hash, g_int_equal, NULL, g_free),

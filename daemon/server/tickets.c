@@ -11,7 +11,8 @@ enum { JOB_SIZE = 4096 }; // roughly what the daemon spends on a queued job
 static int list_results(struct ticket *ticket, wire_items *items, msgpack_zone *zone, struct error *error) {
     int count;
     const struct result *results = job_results(ticket->job, &count);
-    for (const struct result *result = results; result < results + count; result++) {
+    for (int i = 0; i < count; i++) {
+        const struct result *result = &results[i];
         const struct view *view = &result->view;
         if (view->buffer && ticket->parcel)
             continue;
@@ -146,7 +147,8 @@ static int charge(struct ticket *ticket, const struct call *call, struct error *
     for (const struct argument *argument = call->arguments; argument < call->arguments + call->count;
          argument++)
         size += type_footprint(argument->view.type) + (argument->view.buffer ? 0 : argument->view.type->size);
-    int status = account_charge(&ticket->connection->user->account, RESOURCE_HOST, size, error);
+    struct connection *connection = ticket->connection;
+    int status = services_charge(connection->server->services, &connection->user->account, size, error);
     ticket->charged = status < 0 ? 0 : size;
     return status;
 }

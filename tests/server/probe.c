@@ -153,7 +153,8 @@ static int64_t count_descriptors(int64_t pid) {
 }
 
 struct holdings holdings(void) {
-    const msgpack_object *status = stock_ask(&(struct message){VERB_STATUS});
+    const msgpack_object *status;
+    EVENTUALLY(number_at(status = stock_ask(&(struct message){VERB_STATUS}), "connections") == 1);
     const msgpack_object *used = look_up(status, "users.0.resources");
     struct holdings held = {number_at(used, "0.used"), number_at(used, "2.used"), number_at(used, "3.used"),
                             number_at(used, "4.used"), number_at(used, "5.used")};
