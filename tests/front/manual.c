@@ -27,11 +27,11 @@ static void expect_transcript(const char *source, const char *transcript) {
     cr_expect_str_eq(printed, output, "%s\nprinted:\n%s%s", command, printed, complaint);
 }
 
-DEVICE_TEST(manual, examples_do_what_it_says) {
+static void expect_examples(const char *page) {
     g_autofree char *manual = NULL;
-    cr_assert(g_file_get_contents("docs/language.md", &manual, NULL, NULL));
+    cr_assert(g_file_get_contents(page, &manual, NULL, NULL));
     g_auto(GStrv) blocks = g_strsplit(manual, "```", 0);
-    const char *source = NULL;
+    const char *source = "";
     int transcripts = 0;
     for (char **block = blocks; *block; block++)
         if (g_str_has_prefix(*block, "c\n")) {
@@ -43,4 +43,12 @@ DEVICE_TEST(manual, examples_do_what_it_says) {
             transcripts++;
         }
     cr_assert(transcripts > 0);
+}
+
+DEVICE_TEST(manual, language) {
+    expect_examples("docs/language.md");
+}
+
+DEVICE_TEST(manual, library) {
+    expect_examples("docs/library.md");
 }
