@@ -71,6 +71,7 @@ CPU_TEST(tables, in_ordinary_forms) {
     PRINTS("iconv -t UTF-16 t.csv | show -:v", "f64 [1.5, -2.0]");
     READS("unit price\n1\n2  # euros\n", "", "i64 [1, 2]");
     READS("Report\n\nprice\n1\n\u22122\n", "", "i64 [1, -2]");
+    READS(",0\n0,5\n1,6\n", ":2", "i64 [5, 6]");
     READS("1 2 3\n", "", "i64 [1, 2, 3]");
     READS("1.0 2\n3 4.5D+01\n", "", "f64 [[1.0, 2.0], [3.0, 45.0]]");
     READS("1.000000000000000000e+02\n", " --input-type i8", "i8 [100]");

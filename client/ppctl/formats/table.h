@@ -4,7 +4,7 @@
 #include "client/ppctl/formats/source.h"
 #include "client/ppctl/formats/tensor.h"
 
-// `columns` is NULL, or names or positions from 1, with commas between them. After a failure the source's
+// `choice` is as for columns_find. After a failure the source's
 // line is the one at fault, or 0 if that is the file as a whole.
-int table_read(struct source *source, const char *columns, const struct wanted *wanted, struct tensor *tensor,
+int table_read(struct source *source, const char *choice, const struct wanted *wanted, struct tensor *tensor,
                struct error *error);
