@@ -35,6 +35,8 @@ add_compile_options("$<$<COMPILE_LANGUAGE:C>:${c_options}>")
 
 find_package(PkgConfig REQUIRED)
 pkg_search_module(MSGPACK REQUIRED IMPORTED_TARGET msgpack-c msgpack)
+list(FILTER MSGPACK_INCLUDE_DIRS INCLUDE REGEX ^/) # msgpack-c 6.0 names a relative one, which CMake refuses
+set_property(TARGET PkgConfig::MSGPACK PROPERTY INTERFACE_INCLUDE_DIRECTORIES ${MSGPACK_INCLUDE_DIRS})
 
 add_subdirectory(proto)
 add_subdirectory(client)
