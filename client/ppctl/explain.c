@@ -103,8 +103,10 @@ static void draw_step(json_object *step) {
     append_range(g_string_append_c(label, '\n'), step);
     append_traffic(label, step, "\n");
     g_autofree char *device = member_text(step, "device", SHOW_TEXT);
-    printf("    %" PRId64 " [fillcolor=%s, ", id,
-           g_str_has_prefix(device, "gpu") ? "palegreen" : "lightblue");
+    const char *colour = g_str_has_prefix(device, "gpu")         ? "palegreen"
+                         : json_object_object_get(step, "range") ? "lightblue"
+                                                                 : "white";
+    printf("    %" PRId64 " [fillcolor=%s, ", id, colour);
     print_label(label->str);
 
     json_object *after = json_object_object_get(step, "after"),
@@ -113,14 +115,14 @@ static void draw_step(json_object *step) {
         printf("    %s -> %" PRId64 ";\n", json_object_get_string(json_object_array_get_idx(after, i)), id);
     if (apart) {
         g_autofree char *why = member_text(apart, "why", SHOW_TEXT);
-        printf("    %" PRId64 " -> %" PRId64 " [style=dotted, arrowhead=none, ",
+        printf("    %" PRId64 " -> %" PRId64 " [fontname=Helvetica, style=dotted, arrowhead=none, ",
                member_integer(apart, "from"), id);
         print_label(why);
     }
 }
 
 void explain_as_dot(json_object *explanation) {
-    puts("digraph job {\n    node [shape=box, style=\"rounded,filled\"];");
+    puts("digraph job {\n    node [fontname=Helvetica, shape=box, style=\"rounded,filled\"];");
     json_object *steps = json_object_object_get(explanation, "steps");
     for (size_t i = 0; i < list_length(steps); i++)
         draw_step(json_object_array_get_idx(steps, i));

@@ -28,6 +28,11 @@ static char *printable(const char *text) {
     return g_string_free(shown, false);
 }
 
+static char *size_text(uint64_t bytes) {
+    g_autofree char *text = g_format_size_full(bytes, G_FORMAT_SIZE_IEC_UNITS);
+    return g_str_to_ascii(text, "C"); // for its no-break space
+}
+
 static char *duration_text(double seconds) {
     int64_t whole = (int64_t)seconds;
     if (seconds < 60)
@@ -50,7 +55,7 @@ char *member_text(json_object *object, const char *key, enum show show) {
     const struct passwd *user = show == SHOW_USER ? getpwuid(json_object_get_int64(value)) : NULL;
     const struct group *group = show == SHOW_GROUP ? getgrgid(json_object_get_int64(value)) : NULL;
     switch (show) {
-    case SHOW_BYTES: return g_format_size_full(json_object_get_uint64(value), G_FORMAT_SIZE_IEC_UNITS);
+    case SHOW_BYTES: return size_text(json_object_get_uint64(value));
     case SHOW_SECONDS: return duration_text(json_object_get_double(value));
     case SHOW_MODE: return g_strdup_printf("%03o", json_object_get_int(value));
     case SHOW_SHAPE: return lengths_text(value);

@@ -91,6 +91,19 @@ CPU_TEST(check, points_at_the_error) {
     REFUSES("ppctl check bad.pp", "bad.pp:2:12: ");
 }
 
+CPU_TEST(explain, keeps_names_as_text) {
+    PRINTS("cp $ROOT/examples/pi.pp $'a\"\\e.pp'; ppctl explain a*.pp darts=9 --dot | grep -o "
+           "'label=\"throw[^:]*'",
+           "label=\"throw_darts (a\\\"?.pp");
+    PRINTS("ppctl explain a*.pp darts=9 --json | grep -c '\"totals\"'", "1");
+}
+
+CPU_TEST(examples, cg_takes_a_matrix_market_file) {
+    write_file("a.mtx", "%%MatrixMarket matrix coordinate real symmetric\n2 2 3\n1 1 2\n2 1 -1\n2 2 2\n");
+    PRINTS("ppctl run $ROOT/examples/cg.pp cg start=a.mtx col=a.mtx val=a.mtx b=[3,3]",
+           "x = [3.0, 3.0]\nsteps = 1");
+}
+
 CPU_TEST(examples, pi_is_close) {
     PRINTS("ppctl run $ROOT/examples/pi.pp darts=1000000 | cut -c -8", "pi = 3.1");
 }
