@@ -21,6 +21,8 @@ kernel floats(index i, int one) {
     assert(signbit(min(zero, -zero)) && signbit(fmin(-zero, zero)) && !signbit(max(-zero, zero)));
     assert(bit_cast<u32>(nan) == 0x7fc00000 && bit_cast<u32>(-nan) == 0x7fc00000 && copysign(a, -nan) == a);
     assert(signbit(-zero * 2) && !signbit(-zero + 0) && signbit(sqrt(-zero)));
+    assert(!signbit((float)(int)(-a / 2)) && !signbit((double)(long)(-0.5 * one)));
+    assert(!signbit(0.0f - (float)(one - 1)) && !signbit(0.0 - abs((double)zero)) && !signbit(0 + -(float)(one - 1)));
 }
 
 kernel halves(index i, int one) {
