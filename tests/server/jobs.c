@@ -120,6 +120,28 @@ CPU_TEST(jobs, messages_may_be_longer_than_the_ring) {
     cr_assert(strlen(printed) == SIZE && strstr(printed, "000019999\n"));
 }
 
+OWN_TEST(jobs, a_client_that_does_not_read_waits_alone, "") {
+    enum { COUNT = 20, SIZE = 1000000 };
+    pp_call *large = prepare("struct big { char bytes[1000000]; }; graph g(out big b) {}"),
+            *small = prepare(ADD);
+    pp_job *jobs[COUNT], *last;
+    for (int i = 0; i < COUNT; i++)
+        OK(pp_call_launch(large, &jobs[i]));
+    EVENTUALLY(STATUS("users.0.resources.0.used") > 16 << 20 && STATUS("clients.0.jobs_done") > 16 &&
+               STATUS("jobs") == 0);
+    int64_t done = STATUS("clients.0.jobs_done"), c;
+    OK(pp_call_set_int(small, "a", 1));
+    OK(pp_call_launch(small, &last));
+    cr_assert_eq(STATUS("clients.0.jobs_done"), done);
+
+    OK(pp_job_result(last, "c", &c, sizeof c));
+    cr_assert_eq(c, 2);
+    g_autofree char *bytes = g_malloc(SIZE);
+    for (int i = 0; i < COUNT; i++)
+        OK(pp_job_result(jobs[i], "b", bytes, SIZE));
+    EVENTUALLY(STATUS("users.0.resources.0.used") < SIZE);
+}
+
 static void *sum_often(void *client) {
     for (int i = 0; i < 300; i++)
         if (sum_to_100(client) != 5050)
