@@ -23,6 +23,7 @@ struct home {
     int slot;
     bool framed;    // `place` is in the frame
     bool argument;  // `place` is in the arguments
+    bool captured;  // `place` is in a parallel for's scope
     bool read_only; // nothing writes the array while the step runs
 };
 
@@ -40,6 +41,8 @@ struct routine {
     const char *guard;    // the condition of stores that are made without a branch
     struct hoist *hoist;  // set in the variant of a loop's body that leaves out linear checks
     bool substitutes;     // locals stand for their definitions
+    bool plain;           // it runs rarely, so less code is better
+    bool notes_faults;    // a bad load leaves a note instead of leaving
 };
 
 struct emitter {
@@ -110,8 +113,11 @@ void note_access(struct emitter *e, const struct expr *access);
 // linear.c
 struct hoist {
     const struct variable *counter;
-    const bool *declared; // by variable id, within a parallel for; NULL in a kernel, where all locals are
-    GString *checks;      // the body of L(inside)
+    const bool
+        *declared;     // by variable id, what the loop declares or changes; NULL in a kernel, for all locals
+    GString *checks;   // the body of L(inside), or what comes before a strip
+    const char *value; // the counter's, in the loop
+    bool in_place;     // the checks are in the loop's own function
 };
 bool is_invariant(struct emitter *e, const struct variable *variable);
 bool is_hoisted(struct emitter *e, const struct expr *index);
@@ -142,11 +148,15 @@ void emit_merge(struct emitter *e, const struct accumulation *accumulation);
 void emit_stmt(struct emitter *e, const struct stmt *stmt);
 void emit_stmts(struct emitter *e, const struct stmt *first);
 const char *label(struct emitter *e, const char *kind, const struct stmt *stmt);
+bool is_short(struct emitter *e, const struct stmt *loop);
 void new_labels(struct emitter *e, const struct stmt *stmt);
 void emit_loop(struct emitter *e, const struct stmt *loop,
                void (*test)(struct emitter *, const struct stmt *),
                void (*stmts)(struct emitter *, const struct stmt *));
 void end_rehearsal_after(struct emitter *e, const struct stmt *stmt); // if it is the body's last scan
+
+// counted.c
+void emit_counted_part(struct emitter *e, const struct stmt *loop);
 
 // reducer.c
 // A result's reducer as functions NAME_init, NAME_join and NAME_finish on pointers to its state.

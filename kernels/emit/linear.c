@@ -30,6 +30,28 @@ static bool is_wide_integer(const struct type *type) {
     return type->class_ & CLASS_INTEGER && type->size >= 4;
 }
 
+// A check and its access must not each load the value anew. A team's scope sees to that; in one function,
+// only an integer in a register can be kept from it.
+static bool needs_pinning(struct emitter *e, const struct variable *variable) {
+    return e->routine->hoist->in_place && e->routine->function->summary->history[variable->id].loaded &&
+           !home_of(e, variable)->captured;
+}
+
+static bool is_settled(struct emitter *e, const struct variable *variable) {
+    return !home_of(e, variable)->framed && (!needs_pinning(e, variable) || is_wide_integer(variable->type));
+}
+
+static bool pin(const struct expr *expr, void *data) {
+    struct emitter *e = data;
+    if (expr->kind != EXPR_VARIABLE || expr->variable == e->routine->hoist->counter)
+        return true;
+    if (!is_invariant(e, expr->variable))
+        walk_expr(definition_of(e, expr->variable), &(struct visitor){.expr = pin, .data = e});
+    else if (needs_pinning(e, expr->variable))
+        line(e, "OPAQUE(%s);", home_of(e, expr->variable)->place);
+    return true;
+}
+
 static double magnitude(const struct expr *factor) {
     double value = NAN;
     if (factor->kind == EXPR_CONSTANT)
@@ -47,7 +69,7 @@ static double scale_of(struct emitter *e, const struct expr *expr, int *nodes) {
         if (expr->variable == e->routine->hoist->counter)
             return 1;
         if (is_invariant(e, expr->variable))
-            return e->routine->homes[expr->variable->id].framed ? NAN : 0;
+            return is_settled(e, expr->variable) ? 0 : NAN;
         return definition_of(e, expr->variable) ? scale_of(e, definition_of(e, expr->variable), nodes) : NAN;
     }
     if ((expr->kind != EXPR_OPERATE && expr->kind != EXPR_CONVERT && expr->kind != EXPR_PART) ||
@@ -95,10 +117,11 @@ const char *emit_hoisted(struct emitter *e, const struct expr *index, const char
     GString *body = routine->text;
     e->uses_indices = routine->substitutes = true;
     routine->text = routine->hoist->checks;
+    walk_expr(index, &(struct visitor){.expr = pin, .data = e});
     line(e, "inside &= (u64)%s < (u64)%s;", emit_wide(e, index, "first", true), length);
     line(e, "inside &= (u64)%s < (u64)%s;", emit_wide(e, index, "last", true), length);
     routine->text = body;
-    const char *value = emit_wide(e, index, "counter", false);
+    const char *value = emit_wide(e, index, routine->hoist->value, false);
     routine->substitutes = false;
     return value;
 }

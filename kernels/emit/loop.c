@@ -57,6 +57,7 @@ static GString *emit_variant(struct emitter *e, struct loop *loop, struct hoist 
     struct routine routine;
     routine_begin(e, &routine, NULL);
     routine.hoist = hoist;
+    routine.plain = !hoist && !loop->team;
     routine.escape = "done";
     routine.depth = 2;
     loop->emit_body(e, loop);
@@ -116,7 +117,8 @@ void loop_emit(struct emitter *e, struct loop *loop) {
     g_ptr_array_set_size(e->accesses, 0);
     e->dependent = e->recipe->aliased;
     g_autoptr(GString) checks = g_string_new(NULL);
-    g_autoptr(GString) safe = emit_variant(e, loop, loop->team ? NULL : &(struct hoist){.checks = checks});
+    g_autoptr(GString) safe =
+        emit_variant(e, loop, loop->team ? NULL : &(struct hoist){.checks = checks, .value = "counter"});
     g_autoptr(GString) checked = checks->len ? emit_variant(e, loop, NULL) : NULL;
     choose_skeleton(e, loop);
 

@@ -15,8 +15,8 @@ static void emit_fault(struct emitter *e, const char *condition, int site, const
                        const char *length) {
     if (e->routine->guard)
         condition = text(e, "%s & (%s)", e->routine->guard, condition);
-    line(e, "if (UNLIKELY(%s)) { fail(c->header, %d, %s, %s); goto %s; }", condition, site, index, length,
-         e->routine->escape);
+    line(e, "if (UNLIKELY(%s)) { if (!NOTED_FAULT(c)) fail(c->header, %d, %s, %s); goto %s; }", condition,
+         site, index, length, e->routine->escape);
 }
 
 void fail_if(struct emitter *e, const char *condition, struct location at, const char *cause) {
@@ -86,7 +86,19 @@ const char *emit_place(struct emitter *e, const struct expr *place) {
                 emit_index(e, place->operands[1], text(e, "%zu", whole->type->count), place->at, subject));
 }
 
+static const char *emit_noting_read(struct emitter *e, const struct expr *element) {
+    const struct home *home = home_of(e, element->variable);
+    const char *index = emit_expr(e, element->operands[0]);
+    int site = new_site(e, element->at, (struct site){.subject = element->variable->name});
+    return hold(e, element->type,
+                text(e, "read_noting(c, %d, %s, %s, %s[0])", site, home->at, index, home->n));
+}
+
 const char *emit_read(struct emitter *e, const struct expr *place) {
+    if (e->routine->notes_faults && place->kind == EXPR_ELEMENT && place->count == 1 &&
+        home_of(e, place->variable)->read_only && place->type->class_ & ON_REALS &&
+        !is_hoisted(e, place->operands[0]))
+        return emit_noting_read(e, place);
     const char *value = emit_place(e, place);
     const struct expr *root = place_root(place);
     const struct type *type = place->type;

@@ -10,7 +10,7 @@ void new_labels(struct emitter *e, const struct stmt *stmt) {
     g_hash_table_insert(e->labels, (void *)stmt, GINT_TO_POINTER(++e->last_id));
 }
 
-static bool is_short(struct emitter *e, const struct stmt *loop) {
+bool is_short(struct emitter *e, const struct stmt *loop) {
     for (const struct short_loop *known = e->routine->function->summary->short_loops; known;
          known = known->next)
         if (known->loop == loop)
@@ -113,7 +113,10 @@ void emit_stmt(struct emitter *e, const struct stmt *stmt) {
     switch (stmt->kind) {
     case STMT_DECLARE: emit_declaration(e, stmt); break;
     case STMT_IF: emit_branch(e, stmt); break;
-    case STMT_LOOP: emit_loop(e, stmt, emit_test, emit_stmts); break;
+    case STMT_LOOP:
+        emit_counted_part(e, stmt);
+        emit_loop(e, stmt, emit_test, emit_stmts);
+        break;
     case STMT_BLOCK:
         new_labels(e, stmt);
         emit_stmts(e, stmt->body);

@@ -61,7 +61,7 @@ static void emit_turn(struct emitter *e, struct loop *loop) {
         routine->hoist->declared = parallel->declared;
     }
     for (int id = 0; id < function->variable_count; id++)
-        if (parallel->captured[id])
+        if ((routine->homes[id].captured = parallel->captured[id]))
             routine->homes[id].place = text(e, routine->homes[id].framed ? "(*s->v%d)" : "s->v%d", id);
     for (int k = 0; k < loop->sums.count; k++)
         house_results(e, &loop->sums, k);

@@ -238,12 +238,6 @@ static bool weigh_expr(const struct expr *expr, void *data) {
     return true;
 }
 
-static const struct expr *unconverted(const struct expr *expr) {
-    while (expr->kind == EXPR_CONVERT)
-        expr = expr->operands[0];
-    return expr;
-}
-
 // Small enough to be the same number in every type that a counter can have.
 static bool small_constant(const struct expr *expr, int64_t *value) {
     return expr && expr->kind == EXPR_CONSTANT && expr->type->class_ & CLASS_INTEGER &&
@@ -262,26 +256,32 @@ static bool find_change(const struct expr *expr, void *data) {
     return true;
 }
 
-// The turns of `for (T k = a; k < b; k += c)` with small constants, whose body leaves k alone; else -1.
-static int64_t counted_turns(const struct stmt *before, const struct stmt *loop) {
-    int64_t from, to, step;
+const struct variable *loop_counter(const struct stmt *loop, int64_t *step) {
     const struct expr *test = loop->expr;
-    if (!before || before->kind != STMT_DECLARE || !small_constant(before->expr, &from) || !test ||
-        loop->tests_last || test->kind != EXPR_OPERATE || (test->op != OP_LT && test->op != OP_LE) ||
-        !small_constant(test->operands[1], &to) || !loop->other || loop->other->next ||
+    if (!test || loop->tests_last || test->kind != EXPR_OPERATE || (test->op != OP_LT && test->op != OP_LE) ||
+        !(test->operands[0]->type->class_ & CLASS_INTEGER) || !loop->other || loop->other->next ||
         loop->other->kind != STMT_EXPR || loop->other->expr->kind != EXPR_ASSIGN)
-        return -1;
-    struct search counter = {before->variable};
+        return NULL;
     const struct expr *tested = test->operands[0], *assign = loop->other->expr, *sum = assign->operands[1];
     if (tested->kind == EXPR_CONVERT && tested->type->size == 8)
         tested = tested->operands[0];
-    if (tested->kind != EXPR_VARIABLE || tested->variable != counter.variable || tested->type->size < 4 ||
-        assign->operands[0]->variable != counter.variable || sum->kind != EXPR_OPERATE || sum->op != OP_ADD ||
-        unconverted(sum->operands[0])->kind != EXPR_CURRENT || !small_constant(sum->operands[1], &step) ||
-        step <= 0 || from < 0 || to < 0)
-        return -1;
+    if (tested->kind != EXPR_VARIABLE || !(tested->type->class_ & CLASS_INTEGER) || tested->type->size < 4 ||
+        assign->operands[0]->variable != tested->variable || sum->kind != EXPR_OPERATE || sum->op != OP_ADD ||
+        sum->operands[0]->kind != EXPR_CURRENT || !small_constant(sum->operands[1], step) || *step <= 0)
+        return NULL;
+    struct search counter = {tested->variable};
     walk_stmts(loop->body, &(struct visitor){.expr = find_change, .data = &counter});
-    return counter.changed ? -1 : MAX(0, (to - from) / step + 1);
+    return counter.changed ? NULL : counter.variable;
+}
+
+// The turns of a counted loop between small constants; else -1.
+static int64_t counted_turns(const struct stmt *before, const struct stmt *loop) {
+    int64_t from, to, step;
+    if (!before || before->kind != STMT_DECLARE || !small_constant(before->expr, &from) ||
+        loop_counter(loop, &step) != before->variable || !small_constant(loop->expr->operands[1], &to) ||
+        from < 0 || to < 0)
+        return -1;
+    return MAX(0, (to - from) / step + 1);
 }
 
 static struct weight weigh_stmts(struct survey *survey, const struct stmt *first);

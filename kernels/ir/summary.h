@@ -42,5 +42,8 @@ enum { INLINED_SIZE = 600 }; // a function of no more than this size is inlined
 // Whether an expression's value may come from an array, which a client can change at any time.
 bool expr_is_loaded(const struct summary *summary, const struct expr *expr);
 
+// The k of `for (; k < b; k += step)`, or with <=, where the body leaves k alone; else NULL.
+const struct variable *loop_counter(const struct stmt *loop, int64_t *step);
+
 // Sets `function->summary`. The functions that it calls, reducers' too, must have theirs. Not for graphs.
 void summarize(struct function *function, struct arena *arena);

@@ -17,6 +17,10 @@ struct context {
     i64 position; // of the index being run, for putting printed lines in order
     int fuel;     // turns until the next look at the stop flag
     int quiet;    // in a rehearsal, which must have no effect
+    struct {
+        u32 site;
+        i64 index, length;
+    } noted; // a bad load that is not yet reported
 };
 
 #define SHARE_OF(header, region, user) \
@@ -27,7 +31,8 @@ struct context {
 
 INLINE struct context context_of(const struct header *header, i64 worker) {
     i64 copy = header->geometry.copies > 1 ? worker : 0;
-    struct context c = {header, SHARE_OF(header, frames, worker), 0, SHARE_OF(header, bins, copy), 0, FIRST_FUEL, 0};
+    struct context c = {
+        header, SHARE_OF(header, frames, worker), 0, SHARE_OF(header, bins, copy), 0, FIRST_FUEL, 0};
     return c;
 }
 
@@ -54,6 +59,26 @@ COLD void fail(const struct header *header, u32 site, i64 index, i64 length) {
     HOST_FENCE();
     SWAP(&signals->stop, header->serial);
 }
+
+#ifdef __CUDACC__
+template <class T> INLINE T read_noting(struct context *c, u32 site, const T *array, i64 index, i64 length) {
+    bool inside = (u64)index < (u64)length, first = !inside & !c->noted.site;
+    c->noted = {first ? site : c->noted.site, first ? index : c->noted.index,
+                first ? length : c->noted.length};
+    return inside ? __ldg(array + index) : T{};
+}
+
+INLINE bool report_noted(struct context *c) {
+    if (!UNLIKELY(c->noted.site))
+        return false;
+    fail(c->header, c->noted.site, c->noted.index, c->noted.length);
+    c->noted = {};
+    return true;
+}
+#define NOTED_FAULT(c) report_noted(c)
+#else
+#define NOTED_FAULT(c) 0
+#endif
 
 // Room for the arguments of one printf, after its site and position; null once the buffer is full.
 OUTLINE u64 *print_record(const struct header *header, u32 site, i64 position, u32 words) {
@@ -85,18 +110,19 @@ INLINE i64 seek(const struct header *header, int axes, i64 position, i64 *outer)
 #define COUNTER(a, s, position) \
     (L(axes) > 1 ? seek(&(a)->header, L(axes), position, (s)->outer) : add_i64((s)->first, position))
 
-// A float as an integer of the same order, so that a float minimum or maximum is an integer one, which vectorizes
-// and has an atomic form. NaN becomes one end of the order; both ends are NaNs again on the way back.
-#define DEFINE_KEYS(T, S, largest)                             \
-    INLINE S flip_##S(S bits) {                                \
-        return bits ^ (bits >> (8 * sizeof(S) - 1) & (largest)); \
-    }                                                          \
-    INLINE S key_of_##T(T a, int nan_is_largest) {             \
-        S nan = -(S)(a != a); /* a mask: gcc would turn a selection into a branch */ \
+// A float as an integer of the same order, so that a float minimum or maximum is an integer one, which
+// vectorizes and has an atomic form. NaN becomes one end of the order; both ends are NaNs again on the way
+// back.
+#define DEFINE_KEYS(T, S, largest)                                                                         \
+    INLINE S flip_##S(S bits) {                                                                            \
+        return bits ^ (bits >> (8 * sizeof(S) - 1) & (largest));                                           \
+    }                                                                                                      \
+    INLINE S key_of_##T(T a, int nan_is_largest) {                                                         \
+        S nan = -(S)(a != a); /* a mask: gcc would turn a selection into a branch */                       \
         return (flip_##S((S)bits_of_##T(a)) & ~nan) | (nan & (nan_is_largest ? (largest) : -(largest)-1)); \
-    }                                                          \
-    INLINE T T##_of_key(S key) {                               \
-        return T##_of_bits(flip_##S(key));                     \
+    }                                                                                                      \
+    INLINE T T##_of_key(S key) {                                                                           \
+        return T##_of_bits(flip_##S(key));                                                                 \
     }
 DEFINE_KEYS(f32, i32, 0x7fffffff)
 DEFINE_KEYS(f64, i64, 0x7fffffffffffffffLL)

@@ -76,8 +76,9 @@ INLINE f32 odd_f32_of_i64(i64 a) {
     }
 
 #define CAST(To, From, a, low, high) (To)(a)
+// Fractions are set aside with NaN, or gcc 12 would convert -0.5 to an integer and back as -0.
 #define SATURATE(To, From, a, low, high) \
-    (To)((a) != (a) ? 0 : (a) <= (From)(low) ? (low) : (a) >= (From)(high) ? (high) : (To)(a))
+    (To)(!(abs_##From(a) >= 1) ? 0 : (a) <= (From)(low) ? (low) : (a) >= (From)(high) ? (high) : (To)(a))
 
 // Every conversion of `a` whose value as a Real is `real`. `odd` is that value rounded to odd in f32.
 #define CONVERSIONS(From, Real, real, imaginary, odd, TO_INTEGER)                                       \
