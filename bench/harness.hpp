@@ -152,3 +152,4 @@ inline std::vector<int64_t> sizes(int cpu_log2) {
 void library_rows();
 void kernel_rows();
 void graph_rows();
+void placement_rows();

@@ -11,6 +11,8 @@ int main(int argc, char **argv) try {
     library_rows();
     kernel_rows();
     graph_rows();
+    if (peer::on_gpu)
+        placement_rows();
     return Row::failures > 0;
 } catch (const std::exception &error) {
     std::fprintf(stderr, "%s: %s\n", argv[0], error.what());

@@ -11,6 +11,7 @@
 #include <thrust/gather.h>
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
+#include <thrust/reduce.h>
 #include <thrust/scatter.h>
 #include <thrust/sequence.h>
 
@@ -132,7 +133,9 @@ Peers gather(Floats x, Ints indices, Floats y) {
 }
 
 Peers sum(Floats x, float *result) {
-    return CUB(DeviceReduce::Sum, x.data, result, int(x.size));
+    Peers peers = CUB(DeviceReduce::Sum, x.data, result, int(x.size));
+    peers.push_back({"Thrust", [=] { *result = thrust::reduce(thrust::device, x.data, x.data + x.size); }});
+    return peers;
 }
 
 Peers minimum(Floats x, float *result) {
