@@ -8,11 +8,12 @@ enum {
 };
 
 int site_error(struct error *error, struct site site, int code, const char *message) {
-    char column[16] = ""; // a node of a graph that was built through the API has none
-    if (site.at->column)
-        g_snprintf(column, sizeof column, ":%d", site.at->column);
-    return error_set(error, code, "%s:%d%s: in %s: %s", site.at->file, site.at->line, column, site.name,
-                     message);
+    const struct location *at = site.at;
+    if (site.unplaced)
+        return error_set(error, code, "in %s: %s", site.name, message);
+    if (at->column == 0) // a node of a draft
+        return error_set(error, code, "%s:%d: in %s: %s", at->file, at->line, site.name, message);
+    return error_set(error, code, "%s:%d:%d: in %s: %s", at->file, at->line, at->column, site.name, message);
 }
 
 int control_fault(struct job *job, int code, const char *format, ...) {
@@ -27,10 +28,12 @@ struct frame *frame_new(const struct plan *plan, struct frame *caller) {
     const struct function *function = plan->function;
     size_t size =
         plan->variable_count * sizeof(struct cell) + function->parameter_count * sizeof(struct array);
+    struct site site = {function->name, caller ? &caller->next[-1].at : &function->at, !caller};
+    if (caller && caller->plan->standard)
+        site = caller->site;
     struct frame *frame = g_malloc(sizeof *frame + size);
-    *frame = (struct frame){plan, plan->code, caller,
-                            caller && function->name[0] == '_' ? caller->name : function->name,
-                            (struct array *)(frame->cells + plan->variable_count)};
+    *frame =
+        (struct frame){plan, plan->code, caller, site, (struct array *)(frame->cells + plan->variable_count)};
     memset(frame->cells, 0, size);
     return frame;
 }
@@ -134,6 +137,8 @@ static int do_launch(struct job *job, const struct instruction *launch) {
     int count = function->parameter_count - function->axes, status = 0;
     struct action *action =
         action_new(job, function->kind == FUNCTION_SORT ? ACTION_SORT : ACTION_STEP, count);
+    if (!job->frame->plan->standard)
+        action->site.name = function->name;
     bool has_results = false;
     for (int k = 0; k < count && status == 0; k++) {
         struct operand *operand = &action->operands[k];

@@ -18,7 +18,9 @@ void frame_free(struct frame *frame);
 
 // The instruction that is running.
 static inline struct site current_site(const struct job *job) {
-    return (struct site){job->frame->name, &job->frame->next[-1].at};
+    const struct frame *frame = job->frame;
+    return frame->plan->standard ? frame->site
+                                 : (struct site){frame->plan->function->name, &frame->next[-1].at};
 }
 
 static inline struct cell *cell_of(const struct job *job, const struct variable *variable) {

@@ -68,12 +68,8 @@ static void describe_stages(json_object *step, const struct task *task) {
     json_object *stages = put(step, "stages", json_object_new_array());
     for (int k = 0; k < task->action_count; k++) {
         const struct action *action = task->actions[k];
-        const struct function *kernel = action->issue.kernel;
         json_object *stage = push(stages, json_object_new_object());
-        put_name(stage, "name",
-                 !kernel                  ? kinds[action->kind]
-                 : kernel->name[0] == '_' ? action->site.name
-                                          : kernel->name);
+        put_name(stage, "name", action->issue.kernel ? action->site.name : kinds[action->kind]);
         put_name(stage, "file", action->site.at->file);
         put_count(stage, "line", action->site.at->line);
     }

@@ -75,9 +75,9 @@ static void finish(struct job *job) {
 }
 
 static void retire(struct job *job) {
-    for (const struct hold *hold = job->holds; job->error.code && hold < job->holds + job->hold_count; hold++)
-        if (hold->writes)
-            taint_add(record_of(hold->buffer), hold->lo, hold->hi, &job->error);
+    for (int k = 0; job->error.code && k < job->hold_count; k++) {
+const struct hold *hold = &job->holds[k];
+if (hold->writes) taint_add(record_of(hold->buffer), hold->lo, hold->hi, &job->error); }
     node_retire(&job->node);
     release_holds(job);
     job->retired = true;
@@ -116,14 +116,15 @@ static void notify_cores(struct chore *notice) {
 }
 
 static int take_place(struct job *job, struct error *error) {
-    struct hold *end = job->holds + job->hold_count;
-    for (const struct hold *hold = job->holds; hold < end; hold++)
+    for (int k = 0; k < job->hold_count; k++) {
+        const struct hold *hold = &job->holds[k];
         if (ledger_refuses(&record_of(hold->buffer)->ledger, hold->lo, hold->hi, hold->writes))
-            return error_set(error, PP_EBUSY, "%s: the array for '%s' is mapped; unmap it first",
-                             job->entry->name, hold->name);
-    for (struct hold *hold = job->holds; hold < end; hold++)
-        node_access(&job->node, &record_of(hold->buffer)->ledger, &hold->access, hold->lo, hold->hi,
-                    hold->writes);
+            return error_set(error, PP_EBUSY, "%s: the array for '%s' is mapped; unmap it first", job->name, hold->name);
+    }
+    for (int k = 0; k < job->hold_count; k++) {
+        struct hold *hold = &job->holds[k];
+        node_access(&job->node, &record_of(hold->buffer)->ledger, &hold->access, hold->lo, hold->hi, hold->writes);
+    }
     return 0;
 }
 
@@ -175,6 +176,8 @@ void job_cancel(struct job *job, int code, const char *message) {
     stop_from(job, 0);
     scheduler_work(job->scheduler);
 }
+
+const char *job_name(const struct job *job) { return job->name; }
 
 const struct error *job_error(const struct job *job) {
     return job->error.code ? &job->error : NULL;

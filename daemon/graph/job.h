@@ -47,6 +47,8 @@ struct job_request {
 int job_submit(struct scheduler *scheduler, const struct job_request *request, struct job **job,
                struct error *error);
 
+const char *job_name(const struct job *job); // its entry's
+
 // Fails the job with this cause, unless it has failed or finished already.
 void job_cancel(struct job *job, int code, const char *message);
 

@@ -11,12 +11,19 @@
 #include "kernels/graph/fuse.h"
 #include "kernels/graph/plan.h"
 
+// A place in the user's program, for messages. All of a standard operation has the place of its call.
+struct site {
+    const char *name;
+    const struct location *at;
+    bool unplaced; // the job's entry is that operation, and `at` is in the library
+};
+
 // One call of a plan.
 struct frame {
     const struct plan *plan;
     const struct instruction *next;
     struct frame *caller;
-    const char *name;    // of the graph; for one that is private to the standard library, its caller's
+    struct site site;    // of a standard operation
     struct array *homes; // by parameter: the caller's array, which the variable may leave by swap or resize
     struct cell cells[];
 };
@@ -39,7 +46,8 @@ enum job_stage {
 struct job {
     struct scheduler *scheduler;
     struct job_request request; // without its entry and arguments
-    enum job_stage stage;
+    const char *name;
+ enum job_stage stage;
     bool retired, freed; // a job that is cancelled while it waits keeps its place until its turn comes
     struct chore chore, done_notice, cores_notice;
     bool asked_for_cores;

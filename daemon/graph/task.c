@@ -76,6 +76,29 @@ static void settle(struct future *future) {
         future->settled = true;
 }
 
+// A fault's message starts with its place in the kernel. For a kernel of the standard library, the place of
+// the operation's call means more, unless a fused step leaves it open which call that was.
+static void fail_job(const struct task *task) {
+    const struct error *error = &task->operation.error;
+    const struct action *culprit = NULL;
+    const char *cause = NULL;
+    int suspects = 0;
+    for (int k = 0; task->recipe && k < task->action_count; k++) {
+        const struct function *kernel = task->actions[k]->issue.kernel;
+        g_autofree char *mark = g_strdup_printf(": in %s: ", kernel->name);
+        const char *found = strstr(error->message, mark);
+        suspects += found != NULL;
+        if (found && is_standard(kernel)) {
+            culprit = task->actions[k];
+            cause = found + strlen(mark);
+        }
+    }
+    SCOPED_ERROR placed = {0};
+    if (culprit && suspects == 1)
+        site_error(&placed, culprit->site, error->code, cause);
+    job_fail(task->job, task_order(task), placed.code ? &placed : error);
+}
+
 static void retire(struct task *task) {
     struct job *job = task->job;
     struct operation *operation = &task->operation;
@@ -85,7 +108,7 @@ static void retire(struct task *task) {
     }
     g_queue_unlink(&job->tasks, &task->link);
     if (operation->error.code && !task->stopped)
-        job_fail(job, task_order(task), &operation->error);
+        fail_job(task);
     if (operation->error.code || task->stopped) {
         for (struct edge *edge = task->node.successors; edge; edge = edge->next_successor)
             task_stop(task_of(edge->to));

@@ -17,12 +17,6 @@
 enum action_kind { ACTIONS(ACTION_ID) };
 #undef ACTION_ID
 
-// A place in the program, for messages.
-struct site {
-    const char *name;
-    const struct location *at;
-};
-
 struct action {
     struct issue issue;
     enum action_kind kind;

@@ -1,6 +1,7 @@
 // From a graph's statements to a plan.
 #include "kernels/graph/lower.h"
 
+#include "kernels/embedded.h"
 #include "kernels/graph/build.h"
 
 struct exit {
@@ -248,13 +249,18 @@ static void lower_kernel(struct lowering *lowering, bool ranged) {
     lower_stmt(lowering, &launch);
 }
 
+bool is_standard(const struct function *function) {
+    return embedded_text(function->at.file) != NULL;
+}
+
 static int lower(struct program *program, const struct function *function, bool ranged, struct plan **plan,
                  struct error *error) {
     struct arena *arena = program_arena(program);
     bool is_graph = function->kind == FUNCTION_GRAPH;
     int variable_count = is_graph ? function->variable_count : function->parameter_count;
     bool *resizes = ARENA_ARRAY(arena, bool, variable_count);
-    *plan = ARENA_NEW(arena, struct plan, function, .variable_count = variable_count, .resizes = resizes);
+    *plan = ARENA_NEW(arena, struct plan, function, .variable_count = variable_count,
+                      .standard = is_standard(function), .resizes = resizes);
 
     g_autoptr(GArray) code = g_array_new(false, false, sizeof(struct instruction));
     g_autoptr(GArray) labels = g_array_new(false, false, sizeof(int));

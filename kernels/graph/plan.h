@@ -60,6 +60,7 @@ struct plan {
     const struct function *function;
     const struct instruction *code;
     int variable_count;  // the function's, then the plan's own
+    bool standard;       // see is_standard
     const bool *resizes; // by parameter
     // In a ranged plan, the variables that its caller sets to a kernel's range.
     const struct variable *lo[MAX_AXES], *hi[MAX_AXES];
@@ -68,6 +69,9 @@ struct plan {
 // The plan of a graph or a kernel, made once and kept with the program. Fails with PP_ELIMIT.
 int plan_get(struct program *program, const struct function *function, bool ranged, const struct plan **plan,
              struct error *error);
+
+// Whether a function is part of the standard library.
+bool is_standard(const struct function *function);
 
 static inline bool is_array(const struct variable *variable) {
     return variable->rank > 0;

@@ -157,7 +157,8 @@ CPU_TEST(control, faults_name_their_cause) {
         {"long t[x[0] - 5];", "t cannot have the length -4"},
         {"long t[3]; swap(t, x);", "t and x differ in shape"},
         {"long s; total(x, s); s = 1 / (s - 3);", "in g: integer division by zero"},
-        {"long t[3]; copy(x, t);", "in copy"},
+        {"long t[3];\n  copy(x, t);", "test.pp:7:3: in copy: "},
+        {"\n scatter(x, x, x);", "test.pp:7:2: in scatter: index 2"},
         {"three(x);", "y has length 3, but the array passed for it has 2"},
         {"long t[len(x)]; poke(t, 2);", "in poke: index 2"},
     };
