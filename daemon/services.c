@@ -17,7 +17,7 @@ int services_start(struct services *s, const char *cache_directory, bool use_gpu
         (status = program_new_standard(&s->standard, error)) < 0)
         return status;
     s->memory = memory_new(s->loop, &s->devices);
-    s->scheduler = scheduler_new(s->spinner, &s->devices, s->memory, s->jit);
+    s->scheduler = scheduler_new(s->loop, s->spinner, &s->devices, s->memory, s->jit);
     return 0;
 }
 

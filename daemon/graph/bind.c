@@ -86,7 +86,7 @@ int job_bind(struct job *job, const struct job_request *request, struct error *e
         return status;
     struct frame *frame = job->entry = job->frame = frame_new(plan, NULL);
     job->name = match.function->name;
- job->holds = g_new(struct hold, request->argument_count);
+    job->holds = g_new(struct hold, request->argument_count);
     for (int axis = 0; axis < request->axes; axis++) {
         frame->cells[plan->lo[axis]->id].future = future_new(sizeof(int64_t), &request->range.lo[axis]);
         frame->cells[plan->hi[axis]->id].future = future_new(sizeof(int64_t), &request->range.hi[axis]);

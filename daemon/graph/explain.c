@@ -60,16 +60,13 @@ const char *explanation_text(struct explanation *explanation) {
 }
 
 static void describe_stages(json_object *step, const struct task *task) {
-#define ACTION_NAME(id, name) name,
-    static const char *const kinds[] = {ACTIONS(ACTION_NAME)};
-#undef ACTION_NAME
     const struct action *first = task->actions[0];
-    put_name(step, "kind", kinds[first->kind]);
+    put_name(step, "kind", action_kind_name(first->kind));
     json_object *stages = put(step, "stages", json_object_new_array());
     for (int k = 0; k < task->action_count; k++) {
         const struct action *action = task->actions[k];
         json_object *stage = push(stages, json_object_new_object());
-        put_name(stage, "name", action->issue.kernel ? action->site.name : kinds[action->kind]);
+        put_name(stage, "name", action_name(action));
         put_name(stage, "file", action->site.at->file);
         put_count(stage, "line", action->site.at->line);
     }

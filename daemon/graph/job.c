@@ -3,7 +3,7 @@
 #include "daemon/graph/explain.h"
 #include "daemon/graph/output.h"
 #include "daemon/graph/record.h"
-#include "daemon/graph/task.h"
+#include "daemon/graph/share.h"
 
 static void release_variables(struct job *job) {
     while (job->frame && job->frame != job->entry) {
@@ -58,6 +58,8 @@ static void collect_results(struct job *job) {
 
 static void finish(struct job *job) {
     job->stage = JOB_FINISHED;
+    if (job->favoured)
+        share_forget(job);
     window_discard(job);
     if (job->fault.code && !job->error.code) {
         job->error = job->fault;
@@ -76,8 +78,10 @@ static void finish(struct job *job) {
 
 static void retire(struct job *job) {
     for (int k = 0; job->error.code && k < job->hold_count; k++) {
-const struct hold *hold = &job->holds[k];
-if (hold->writes) taint_add(record_of(hold->buffer), hold->lo, hold->hi, &job->error); }
+        const struct hold *hold = &job->holds[k];
+        if (hold->writes)
+            taint_add(record_of(hold->buffer), hold->lo, hold->hi, &job->error);
+    }
     node_retire(&job->node);
     release_holds(job);
     job->retired = true;
@@ -119,11 +123,13 @@ static int take_place(struct job *job, struct error *error) {
     for (int k = 0; k < job->hold_count; k++) {
         const struct hold *hold = &job->holds[k];
         if (ledger_refuses(&record_of(hold->buffer)->ledger, hold->lo, hold->hi, hold->writes))
-            return error_set(error, PP_EBUSY, "%s: the array for '%s' is mapped; unmap it first", job->name, hold->name);
+            return error_set(error, PP_EBUSY, "%s: the array for '%s' is mapped; unmap it first", job->name,
+                             hold->name);
     }
     for (int k = 0; k < job->hold_count; k++) {
         struct hold *hold = &job->holds[k];
-        node_access(&job->node, &record_of(hold->buffer)->ledger, &hold->access, hold->lo, hold->hi, hold->writes);
+        node_access(&job->node, &record_of(hold->buffer)->ledger, &hold->access, hold->lo, hold->hi,
+                    hold->writes);
     }
     return 0;
 }
@@ -177,7 +183,9 @@ void job_cancel(struct job *job, int code, const char *message) {
     scheduler_work(job->scheduler);
 }
 
-const char *job_name(const struct job *job) { return job->name; }
+const char *job_name(const struct job *job) {
+    return job->name;
+}
 
 const struct error *job_error(const struct job *job) {
     return job->error.code ? &job->error : NULL;

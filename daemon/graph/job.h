@@ -8,9 +8,26 @@
 struct scheduler;
 struct job;
 
-struct scheduler *scheduler_new(struct spinner *spinner, const struct devices *devices, struct memory *memory,
-                                struct jit *jit);
+struct scheduler *scheduler_new(uv_loop_t *loop, struct spinner *spinner, const struct devices *devices,
+                                struct memory *memory, struct jit *jit);
 void scheduler_free(struct scheduler *scheduler); // once every job and mapping has ended
+
+// A job fails with PP_EDEADLINE once a step of its has kept a device from others for this long. 0 is never.
+void scheduler_set_watchdog(struct scheduler *scheduler, int seconds);
+
+// A step that has run.
+struct span {
+    uint64_t start, end; // by uv_hrtime
+    int64_t job;
+    uid_t user;
+    int16_t device, track; // see struct operation
+    int32_t stages;
+    char name[32]; // of the first stage
+};
+
+// Gives the latest spans, in no order, and returns how many there are. They last until the scheduler next
+// runs.
+int scheduler_trace(const struct scheduler *scheduler, const struct span **spans);
 
 enum placement { PLACE_AUTO, PLACE_CPU, PLACE_GPU };
 
@@ -34,6 +51,8 @@ struct job_request {
     int axes; // 0 unless a range is given
     struct range range;
     enum placement placement;
+    int priority; // among its account's jobs; higher goes first
+    int64_t id;   // for spans
     bool unfused; // each launch runs as a step of its own
     bool explain; // see job_explanation
 

@@ -88,8 +88,8 @@ struct bid {
 static struct bid bid_of(const struct task *task, struct device *device, const struct device *gpu,
                          bool queued) {
     struct bid bid = {estimate(task, device, true), transfer_seconds(task, device, gpu)};
-    bid.finish =
-        bid.choice.seconds + bid.transfer + (queued ? task->job->scheduler->backlog[device->number] : 0);
+    bid.finish = bid.choice.seconds + bid.transfer +
+                 (queued ? task->job->scheduler->lanes[device->number].backlog : 0);
     return bid;
 }
 

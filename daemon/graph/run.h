@@ -47,10 +47,11 @@ struct job {
     struct scheduler *scheduler;
     struct job_request request; // without its entry and arguments
     const char *name;
- enum job_stage stage;
+    enum job_stage stage;
     bool retired, freed; // a job that is cancelled while it waits keeps its place until its turn comes
     struct chore chore, done_notice, cores_notice;
     bool asked_for_cores;
+    bool favoured; // by a share
     struct node node;
     struct hold *holds;
     int hold_count;

@@ -52,12 +52,17 @@ static enum pulse poll_chores(struct watch *watch) {
     return PULSE_WORKED;
 }
 
-struct scheduler *scheduler_new(struct spinner *spinner, const struct devices *devices, struct memory *memory,
-                                struct jit *jit) {
+struct scheduler *scheduler_new(uv_loop_t *loop, struct spinner *spinner, const struct devices *devices,
+                                struct memory *memory, struct jit *jit) {
     struct scheduler *scheduler = g_new(struct scheduler, 1);
     *scheduler = (struct scheduler){spinner, devices, memory, jit, {poll_chores}};
+    uv_timer_init(loop, &scheduler->timer);
     spinner_add(spinner, &scheduler->watch);
     return scheduler;
+}
+
+static void free_closed(uv_handle_t *timer) {
+    g_free(CONTAINER_OF(timer, struct scheduler, timer));
 }
 
 void scheduler_free(struct scheduler *scheduler) {
@@ -69,5 +74,6 @@ void scheduler_free(struct scheduler *scheduler) {
     for (GList *link; (link = g_queue_pop_head_link(&scheduler->spare_tasks));)
         g_free(link->data);
     spinner_remove(scheduler->spinner, &scheduler->watch);
-    g_free(scheduler);
+    g_free(scheduler->spans);
+    uv_close((uv_handle_t *)&scheduler->timer, free_closed);
 }

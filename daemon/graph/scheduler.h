@@ -11,6 +11,13 @@ struct chore {
     GQueue *queue; // while it is posted
 };
 
+// What has been given to one device.
+struct lane {
+    double backlog; // in seconds
+    GQueue tasks;   // those that did not finish at once, oldest first
+    GQueue shares;
+};
+
 struct scheduler {
     struct spinner *spinner;
     const struct devices *devices;
@@ -21,7 +28,14 @@ struct scheduler {
     GQueue notices; // chores that call the server back
     bool running;
     GQueue spare_tasks;
-    double backlog[MAX_DEVICES]; // seconds of work that each device has been given
+    struct lane lanes[MAX_DEVICES];
+
+    uv_timer_t timer; // it ticks while any lane has tasks
+    uint64_t ticks;
+    int watchdog_seconds;
+
+    struct span *spans; // a ring
+    uint64_t span_count;
 };
 
 // Posting a chore that is posted already, or withdrawing one that is not, does nothing.

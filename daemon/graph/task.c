@@ -4,6 +4,8 @@
 #include "daemon/graph/explain.h"
 #include "daemon/graph/output.h"
 #include "daemon/graph/record.h"
+#include "daemon/graph/share.h"
+#include "daemon/graph/watchdog.h"
 
 #include <math.h>
 
@@ -51,8 +53,12 @@ static void give_back(struct task *task) {
         lease_end(scheduler->memory, &task->lease);
     if (task->holds_module)
         jit_release(scheduler->jit, &task->compilation);
+    if (task->share)
+        share_leave(task);
+    if (task->lane_link.data)
+        watchdog_remove(task);
     if (task->lease.device)
-        scheduler->backlog[task->lease.device->number] -= task->choice.seconds;
+        lane_of(task)->backlog -= task->choice.seconds;
     if (task->holds_early_module)
         jit_release(scheduler->jit, &task->early_compilation);
     task->holds_lease = task->holds_module = task->holds_early_module = false;
@@ -118,6 +124,8 @@ static void retire(struct task *task) {
     error_done(&operation->error);
     if (job->explanation)
         explain_outcome(task);
+    if (task->lease.device)
+        trace_task(task);
     give_back(task);
     node_retire(&task->node);
     for (int k = 0; k < task->action_count; k++) {
@@ -178,7 +186,7 @@ static void compile_ahead(const struct task *task) {
     }
 }
 
-// Each of the next three moves the task on by a state. It then has an error, or goes on, or waits for a
+// Each of the next four moves the task on by a state. It then has an error, or goes on, or waits for a
 // callback.
 
 static void start(struct task *task) {
@@ -206,7 +214,7 @@ static void start(struct task *task) {
             return;
     task->lease.device = choice.device;
     task->choice = choice;
-    job->scheduler->backlog[choice.device->number] += choice.seconds;
+    lane_of(task)->backlog += choice.seconds;
 
     int status = JIT_READY;
     if (task->recipe) {
@@ -220,7 +228,7 @@ static void start(struct task *task) {
     }
 }
 
-static void lease(struct task *task) {
+static void prepare(struct task *task) {
     struct operation *operation = &task->operation;
     struct device *device = task->lease.device;
     enum action_kind kind = task->actions[0]->kind;
@@ -229,6 +237,13 @@ static void lease(struct task *task) {
     if ((kind == ACTION_STEP || kind == ACTION_SORT) &&
         device->backend->prepare(device, operation, &operation->error) < 0)
         return;
+    task->state = share_enter(task) ? TASK_ADMITTED : TASK_HELD;
+    if (task->state == TASK_HELD)
+        ask_for_cores(task->job);
+}
+
+static void lease(struct task *task) {
+    struct operation *operation = &task->operation;
     task->lease.scratch_size = operation->scratch_size;
     int status = lease_begin(task->job->scheduler->memory, &task->lease, &operation->error);
     task->holds_lease = status >= 0;
@@ -318,12 +333,16 @@ static void advance(struct chore *chore) {
         else if (before == TASK_WAITING)
             start(task);
         else if (before == TASK_COMPILED)
+            prepare(task);
+        else if (before == TASK_ADMITTED)
             lease(task);
         else if (before == TASK_LEASED)
             submit(task);
     } while (task->state != before || (before < TASK_RUNNING && task->operation.error.code));
     if (task->state == TASK_FINISHED && task->node.waiting == 0)
         retire(task);
+    else if (task->lease.device && !task->lane_link.data)
+        watchdog_add(task);
 }
 
 static void resume(struct task *task, enum task_state state, const struct error *error) {
@@ -346,6 +365,11 @@ static void on_leased(struct lease *lease, const struct error *error) {
 
 static void on_finished(struct operation *operation) {
     resume(CONTAINER_OF(operation, struct task, operation), TASK_FINISHED, NULL);
+}
+
+void task_admit(struct task *task) {
+    task->state = TASK_ADMITTED;
+    post(task);
 }
 
 void task_stop(struct task *task) {

@@ -8,6 +8,8 @@ enum task_state {
     TASK_PARKED,  // for older tasks to give memory back
     TASK_COMPILING,
     TASK_COMPILED,
+    TASK_HELD, // for its share of the device
+    TASK_ADMITTED,
     TASK_LEASING,
     TASK_LEASED,
     TASK_RUNNING,
@@ -42,6 +44,9 @@ struct task {
 
     uint64_t number; // in its job's explanation
     struct choice choice;
+    struct share *share;
+    GList share_link, lane_link;
+    uint64_t since; // the tick at which it entered its lane
     struct jit_request compilation, early_compilation;
     struct lease lease;
     struct operation operation;
@@ -54,12 +59,22 @@ void task_free(struct task *task);
 // Adds a task that has all of its edges to its job.
 void task_enter(struct task *task);
 
+void task_admit(struct task *task);
+
 // It ends as soon as it can, and so do those that follow it.
 void task_stop(struct task *task);
 
 static inline uint64_t task_order(const struct task *task) {
     return task->actions[0]->order;
 }
+
+static inline struct lane *lane_of(const struct task *task) {
+    return &task->job->scheduler->lanes[task->lease.device->number];
+}
+
+// trace.c
+
+void trace_task(const struct task *task); // once its device has finished it
 
 // place.c
 

@@ -14,6 +14,17 @@ struct action *action_new(const struct job *job, enum action_kind kind, int oper
     return action;
 }
 
+const char *action_kind_name(enum action_kind kind) {
+#define ACTION_NAME(id, name) name,
+    static const char *const names[] = {ACTIONS(ACTION_NAME)};
+#undef ACTION_NAME
+    return names[kind];
+}
+
+const char *action_name(const struct action *action) {
+    return action->issue.kernel ? action->site.name : action_kind_name(action->kind);
+}
+
 static struct future *promise(struct future **kept, size_t size) {
     *kept = future_new(size, NULL);
     (*kept)->settled = false;

@@ -31,6 +31,9 @@ struct action {
 // The action owns its operands' futures, and holds their arrays.
 struct action *action_new(const struct job *job, enum action_kind kind, int operand_count);
 
+const char *action_kind_name(enum action_kind kind);
+const char *action_name(const struct action *action); // in the user's terms
+
 // Makes a future that the operand's action will settle, and returns a reference to it.
 struct future *operand_promise(struct operand *operand, size_t size);
 
