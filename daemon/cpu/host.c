@@ -1,6 +1,7 @@
 #include "daemon/cpu/host.h"
 
 #include <limits.h>
+#include <sched.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -32,7 +33,10 @@ static int quota_cores(void) {
 }
 
 int host_cores(void) {
-    int allowed = uv_available_parallelism(), quota = quota_cores();
+    cpu_set_t mask;
+    int allowed =
+        sched_getaffinity(0, sizeof mask, &mask) == 0 ? CPU_COUNT(&mask) : sysconf(_SC_NPROCESSORS_ONLN);
+    int quota = quota_cores();
     return MIN(allowed, quota);
 }
 

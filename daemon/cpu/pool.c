@@ -9,7 +9,7 @@
 
 enum {
     SPARE_THREADS = 16,  // stand in for workers that an endless piece holds
-    ERRAND_THREADS = 16, // room for blocking calls
+    ERRAND_THREADS = 24, // room for blocking calls
     STACK_SIZE = 8 << 20,
     STALL_MILLISECONDS = 2,
 };
@@ -34,6 +34,7 @@ struct pool {
     int undelivered, work_items;
     unsigned news_seen, turns_seen;
     bool helping, crowded;
+    uint64_t staffed_at;
 
     pthread_mutex_t lock; // never held while a task's code runs
     GQueue tasks, finished;
@@ -180,6 +181,7 @@ static void staff(struct pool *pool) {
         wanted += task->seated + free_seats(task);
         pool->helping |= task->brief;
     }
+    pool->staffed_at = uv_hrtime();
     pool->crowded = wanted >= pool->threads && !pool->helping;
     hire(pool, MIN(wanted, pool->threads) - pool->helping - pool->hired);
 }
@@ -196,13 +198,20 @@ static void relieve_stall(uv_timer_t *timer) {
     hire(pool, stalled && pool->hired < pool->threads + SPARE_THREADS);
 }
 
+// Where workers need every core, the loop stays only for work that ends sooner than sleeping and waking
+// would.
+static enum pulse await_workers(struct pool *pool) {
+    if (pool->crowded && uv_hrtime() - pool->staffed_at > LINGER)
+        spinner_rest(pool->spinner);
+    else if (pool->crowded)
+        sched_yield();
+    return PULSE_EXPECTING;
+}
+
 static enum pulse poll_pool(struct watch *watch) {
     struct pool *pool = CONTAINER_OF(watch, struct pool, watch);
-    if (pool->news == pool->news_seen) {
-        if (pool->crowded)
-            spinner_rest(pool->spinner);
-        return pool->helping ? PULSE_EXPECTING : PULSE_IDLE;
-    }
+    if (pool->news == pool->news_seen)
+        return pool->undelivered ? await_workers(pool) : PULSE_IDLE;
     pthread_mutex_lock(&pool->lock);
     struct task *task = choose(pool, true);
     if (task)

@@ -28,7 +28,8 @@ static int nvrtc_load(struct nvrtc *nvrtc, struct error *error) {
         nvrtc->library = dlopen(path, RTLD_LAZY);
     if (nvrtc->library NVRTC_FUNCTIONS(LOOK_UP))
         return 0;
-    return error_set(error, PP_EDEVICE, "kernels for GPUs need NVRTC: %s", dlerror());
+    error_set(error, PP_EDEVICE, "kernels for GPUs need NVRTC: %s", dlerror());
+ return PP_EDEVICE;
 }
 
 int cuda_compiler(int capability, struct compiler *compiler, struct error *error) {

@@ -13,12 +13,13 @@
     X(cuDeviceGet)                                                                                           \
     X(cuDeviceGetName)                                                                                       \
     X(cuDeviceGetAttribute)                                                                                  \
-    X(cuDeviceTotalMem) X(cuDevicePrimaryCtxSetFlags) X(cuDevicePrimaryCtxRetain)                            \
-        X(cuDevicePrimaryCtxRelease) X(cuCtxSetCurrent) X(cuCtxGetLimit) X(cuCtxSetLimit)                    \
-            X(cuCtxGetStreamPriorityRange) X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction)      \
-                X(cuFuncGetAttribute) X(cuFuncSetAttribute) X(cuMemAlloc) X(cuMemFree) X(cuMemHostAlloc)     \
-                    X(cuMemFreeHost) X(cuMemHostRegister) X(cuMemHostUnregister) X(cuMemsetD8Async)          \
-                        X(cuMemcpyHtoDAsync) X(cuMemcpyDtoHAsync) X(cuMemcpyDtoDAsync) X(cuLaunchKernel)     \
+    X(cuDeviceTotalMem)                                                                                      \
+    X(cuDevicePrimaryCtxSetFlags) X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease)                   \
+        X(cuCtxSetCurrent) X(cuCtxGetLimit) X(cuCtxSetLimit) X(cuCtxGetStreamPriorityRange)                  \
+            X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) X(cuFuncGetAttribute)               \
+                X(cuFuncSetAttribute) X(cuMemAlloc) X(cuMemFree) X(cuMemHostAlloc) X(cuMemFreeHost)          \
+                    X(cuMemHostRegister) X(cuMemHostUnregister) X(cuMemsetD8Async) X(cuMemcpyHtoDAsync)      \
+                        X(cuMemcpyDtoHAsync) X(cuMemcpyDtoDAsync) X(cuLaunchKernel)                          \
                             X(cuStreamCreateWithPriority) X(cuStreamDestroy) X(cuStreamQuery)                \
                                 X(cuStreamSynchronize) X(cuStreamWaitEvent) X(cuStreamWriteValue32)          \
                                     X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) X(cuGraphCreate)     \

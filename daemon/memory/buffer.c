@@ -84,6 +84,18 @@ int buffer_ensure_host(struct buffer *buffer, struct error *error) {
     return status;
 }
 
+void buffer_begin_chore(struct buffer *buffer) {
+    buffer_ref(buffer)->memory->chores++;
+}
+
+void buffer_end_chore(struct buffer *buffer, const struct error *failure) {
+    struct memory *memory = buffer->memory;
+    wake_all(memory, &buffer->waiters, failure);
+    buffer_unref(buffer);
+    memory->chores--;
+    run_woken(memory);
+}
+
 int buffer_locate(struct buffer *buffer, struct whereabouts *whereabouts, struct error *error) {
     const struct copy *host = &buffer->copies[HOST];
     const struct block *block = host->block;

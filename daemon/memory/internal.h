@@ -2,7 +2,7 @@
 //
 //   lease.c     takes a lease through its stages: reserve, fetch, ready
 //   reserve.c   finds a lease its blocks, by allocating and evicting
-//   transfer.c  makes bytes current on a device
+//   transfer.c  makes bytes current on a device;  groom.c  huge pages and pinning
 //   buffer.c    buffers and their copies;  slab.c  small shared buffers
 //   block.c     allocations, their charges, and the spares that are kept for the next job
 #pragma once
@@ -136,6 +136,10 @@ void buffer_attach(struct buffer *buffer, struct block *block); // as its copy o
 struct block *buffer_detach(struct buffer *buffer, int number);
 int buffer_ensure_host(struct buffer *buffer, struct error *error);
 
+// A transfer or a grooming keeps its buffer alive, and wakes the buffer's waiters when it ends.
+void buffer_begin_chore(struct buffer *buffer);
+void buffer_end_chore(struct buffer *buffer, const struct error *failure);
+
 // transfer.c. Those that return int give LEASE_READY, an error, or LEASE_PENDING: the buffer's waiters are
 // then woken when it is worth asking again.
 
@@ -143,7 +147,11 @@ void staging_open(struct memory *memory);
 bool buffer_in_transit(const struct buffer *buffer, size_t lo, size_t hi);
 int buffer_fetch(struct buffer *buffer, int number, size_t lo, size_t hi, struct error *error);
 int buffer_rescue(struct buffer *buffer, int number, struct error *error); // fetches what only that GPU has
-int buffer_want_huge(struct buffer *buffer, size_t size); // before `size` bytes are used on the host
+
+// groom.c. Each is asked before `size` bytes are used on the host, or travel, and answers in the same way.
+
+int buffer_want_huge(struct buffer *buffer, size_t size);
+int buffer_want_pinned(struct buffer *buffer, struct device *gpu, size_t size);
 
 // reserve.c
 

@@ -60,8 +60,7 @@ static int fetch(struct lease *lease, struct error *error) {
 static void grant(struct lease *lease) {
     int number = lease->device->number;
     for (struct claim *claim = lease->claims; claim < lease->claims + lease->claim_count; claim++) {
-        char *base = claim->buffer ? claim->buffer->copies[number].address : NULL;
-        claim->address = base ? base + claim->offset : NULL;
+        claim->address = claim->size ? claim->buffer->copies[number].address + claim->offset : NULL;
         if (claim->size && claim->use & USE_OVERWRITE)
             extents_change(claim->buffer->extents, claim->offset, claim->offset + claim->size, UINT32_MAX,
                            WRITTEN | ON(number));

@@ -1,5 +1,7 @@
 #include "daemon/memory/internal.h"
 
+enum { MOST_GROOMERS = 8 };
+
 struct memory *memory_new(uv_loop_t *loop, const struct devices *devices) {
     struct memory *memory = g_new0(struct memory, 1);
     memory->loop = loop;
@@ -8,7 +10,7 @@ struct memory *memory_new(uv_loop_t *loop, const struct devices *devices) {
         memory->places[i] = (struct place){
             .memory = memory,
             .device = devices->list[i],
-            .supply = {loop, .limit = 2},
+            .supply = {loop, .limit = i == HOST ? MIN(devices->list[i]->machine.units, MOST_GROOMERS) : 2},
             .disposal = {loop, .limit = 1},
             .lines = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         };

@@ -4,15 +4,9 @@
 #include "daemon/log.h"
 #include "daemon/memory/internal.h"
 
-#include <errno.h>
-#include <linux/mman.h>
 #include <string.h>
-#include <sys/mman.h>
 
-enum {
-    MAX_TRANSFERS = 16, // of one buffer at a time
-    WORTH_GROOMING = 8, // a buffer is groomed whole, once one part in this many is used
-};
+enum { MAX_TRANSFERS = 16 }; // of one buffer at a time
 
 struct transfer {
     struct operation operation;
@@ -22,13 +16,6 @@ struct transfer {
     size_t at;   // how far it has got
     char *stage; // if the host's copy is not pinned
     GList link;
-};
-
-struct grooming {
-    struct errand errand;
-    struct buffer *buffer;
-    struct device *pinner; // NULL for huge pages alone
-    bool pinned;
 };
 
 static struct account unlimited = {.limit = {[RESOURCE_HOST] = SIZE_MAX, [RESOURCE_PINNED] = SIZE_MAX}};
@@ -46,73 +33,6 @@ void staging_open(struct memory *memory) {
     }
     memory->staging->pinner = gpu;
     account_charge(&unlimited, RESOURCE_PINNED, memory->staging->size, NULL);
-}
-
-static void begin_chore(struct buffer *buffer) {
-    buffer_ref(buffer)->memory->chores++;
-}
-
-static void end_chore(struct buffer *buffer, const struct error *failure) {
-    struct memory *memory = buffer->memory;
-    wake_all(memory, &buffer->waiters, failure);
-    buffer_unref(buffer);
-    memory->chores--;
-    run_woken(memory);
-}
-
-// Shared memory gets huge pages only on request, and only for ranges that have a page already.
-static void groom(struct errand *errand) {
-    struct grooming *grooming = CONTAINER_OF(errand, struct grooming, errand);
-    const struct block *block = grooming->buffer->copies[HOST].block;
-    for (size_t at = 0; !block->huge && at + HUGE_PAGE <= block->size; at += HUGE_PAGE)
-        if (madvise(block->address + at, 1, MADV_POPULATE_READ) < 0 ||
-            (madvise(block->address + at, HUGE_PAGE, MADV_COLLAPSE) < 0 && errno != EAGAIN))
-            break;
-    struct device *pinner = grooming->pinner;
-    grooming->pinned = pinner && pinner->backend->pin(pinner, block->address, block->size, NULL) == 0;
-}
-
-static void groomed(struct errand *errand) {
-    g_autofree struct grooming *grooming = CONTAINER_OF(errand, struct grooming, errand);
-    struct block *block = grooming->buffer->copies[HOST].block;
-    block->huge = true;
-    if (grooming->pinned) {
-        block->pinner = grooming->pinner;
-    } else if (grooming->pinner) {
-        block->unpinnable = true;
-        account_refund(block->account, RESOURCE_PINNED, block->size);
-    }
-    grooming->buffer->grooming = false;
-    end_chore(grooming->buffer, NULL);
-}
-
-static int start_grooming(struct buffer *buffer, struct device *pinner) {
-    struct grooming *grooming = g_new(struct grooming, 1);
-    *grooming = (struct grooming){.buffer = buffer, .pinner = pinner};
-    buffer->grooming = true;
-    begin_chore(buffer);
-    errand_start(&buffer->memory->places[pinner ? pinner->number : HOST].supply, &grooming->errand, groom,
-                 groomed);
-    return LEASE_PENDING;
-}
-
-int buffer_want_huge(struct buffer *buffer, size_t size) {
-    if (buffer->slab || buffer->copies[HOST].block->huge || size < buffer->size / WORTH_GROOMING)
-        return LEASE_READY;
-    return buffer->grooming ? LEASE_PENDING : start_grooming(buffer, NULL);
-}
-
-// Pinning costs less than one trip through the stages. Where it is not allowed, they do.
-static int want_pinned(struct buffer *buffer, struct device *gpu, size_t size) {
-    struct block *block = buffer->copies[HOST].block;
-    if (block->pinner || block->unpinnable || buffer->size <= STAGE_SIZE ||
-        buffer->traveled + size < buffer->size / WORTH_GROOMING)
-        return LEASE_READY;
-    if (buffer->grooming)
-        return LEASE_PENDING;
-    if (account_charge(block->account, RESOURCE_PINNED, block->size, NULL) < 0)
-        return LEASE_READY;
-    return start_grooming(buffer, gpu);
 }
 
 // Returns true if the operation has finished already.
@@ -184,7 +104,7 @@ static void end_transfer(struct transfer *transfer) {
     transfer->operation.error = (struct error){0};
     g_queue_unlink(&buffer->transfers, &transfer->link);
     transfer_free(transfer);
-    end_chore(buffer, failure.code ? &failure : NULL);
+    buffer_end_chore(buffer, failure.code ? &failure : NULL);
 }
 
 static void operation_done(struct operation *operation) {
@@ -203,7 +123,7 @@ static int start_transfer(struct buffer *buffer, enum operation_kind kind, int n
     struct memory *memory = buffer->memory;
     struct device *device = memory->places[number].device;
     bool travels = kind != OPERATION_ZERO;
-    if (travels && want_pinned(buffer, device, hi - lo) == LEASE_PENDING)
+    if (travels && buffer_want_pinned(buffer, device, hi - lo) == LEASE_PENDING)
         return LEASE_PENDING;
     buffer->traveled += travels ? hi - lo : 0;
     struct transfer *transfer = g_new(struct transfer, 1);
@@ -219,7 +139,7 @@ static int start_transfer(struct buffer *buffer, enum operation_kind kind, int n
         return status;
     }
     g_queue_push_tail_link(&buffer->transfers, &transfer->link);
-    begin_chore(buffer);
+    buffer_begin_chore(buffer);
     return LEASE_PENDING;
 }
 
