@@ -5,6 +5,8 @@
 #include "daemon/spin.h"
 #include "kernels/step.h"
 
+struct account;
+
 struct module {
     const struct code *code;
     void *handle; // the backend's
@@ -53,6 +55,8 @@ struct operation {
 
     double estimate; // seconds, or INFINITY for a step that is not bounded; the CPU runs a tiny one at once
     bool crowded;    // more work is ready behind it, so even a small one is better shared out
+    const struct account *account; // users share the CPU equally; may be NULL
+    int priority;                  // on the CPU, among one user's operations: the higher goes first
     void (*done)(struct operation *operation);
 
     struct error error; // the outcome, which the submitter releases

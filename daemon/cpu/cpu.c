@@ -211,6 +211,8 @@ static bool submit(struct device *device, struct operation *operation) {
     begin(run, device, operation);
     run->task.brief = operation->estimate <= BRIEF;
     run->task.done = deliver;
+    run->task.user = operation->account;
+    run->task.priority = operation->priority;
     if (!pool_start(CONTAINER_OF(device, struct cpu, device)->pool, &run->task))
         return false;
     end(run);

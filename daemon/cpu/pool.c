@@ -23,6 +23,13 @@ enum {
     LOOP_OVERRUN = 1000000,
 };
 
+// One user's tasks.
+struct share {
+    GQueue tasks; // by falling priority
+    int seated;
+    GList link;
+};
+
 struct pool {
     struct watch watch;
     struct spinner *spinner;
@@ -30,6 +37,7 @@ struct pool {
     int threads;
 
     // The loop thread's own.
+    GHashTable *shares; // by user
     uv_timer_t stall_timer;
     int undelivered, work_items;
     unsigned news_seen, turns_seen;
@@ -37,8 +45,9 @@ struct pool {
     uint64_t staffed_at;
 
     pthread_mutex_t lock; // never held while a task's code runs
-    GQueue tasks, finished;
-    int hired, seated;
+    GQueue active;        // shares that have tasks
+    GQueue finished;
+    int hired, seated, brief_count;
     unsigned turns;
     uint64_t tracks[(MAX_THREADS + SPARE_THREADS + 63) / 64];
     atomic_int task_count;
@@ -62,16 +71,62 @@ static int free_seats(const struct task *task) {
     return CLAMP(task->pieces - task->next, 0, task->workers - task->seated);
 }
 
-// The task with the fewest workers, and among those the one that was served longest ago. Once every core is
-// taken, only a task that nobody serves gets another thread.
-static struct task *choose(struct pool *pool, bool brief_only) {
+// Once every core is taken, only a task that nobody serves gets another thread, and half of the spare threads
+// are kept for users that have none.
+static bool may_join(const struct pool *pool, const struct task *task, bool on_loop) {
+    if (!free_seats(task) || (on_loop && !task->brief))
+        return false;
+    if (pool->seated < pool->threads)
+        return true;
+    return !task->seated &&
+           (on_loop || !task->share->seated || pool->seated < pool->threads + SPARE_THREADS / 2);
+}
+
+// The highest priority, then the fewest workers, then the one that was served longest ago.
+static struct task *choose_within(const struct pool *pool, const struct share *share, bool on_loop) {
     struct task *best = NULL;
-    for (GList *link = pool->tasks.head; link && !(best && !best->seated); link = link->next) {
+    for (GList *link = share->tasks.head; link; link = link->next) {
         struct task *task = link->data;
-        if (free_seats(task) && (task->brief || !brief_only) && (!best || task->seated < best->seated))
+        if (best && (!best->seated || task->priority < best->priority))
+            break;
+        if (may_join(pool, task, on_loop) && (!best || task->seated < best->seated))
             best = task;
     }
-    return best && (!best->seated || pool->seated < pool->threads) ? best : NULL;
+    return best;
+}
+
+// For the user with the fewest workers, and then the one that was served longest ago.
+static struct task *choose(const struct pool *pool, bool on_loop) {
+    struct task *best = NULL;
+    for (GList *link = pool->active.head; link; link = link->next) {
+        const struct share *share = link->data;
+        struct task *task =
+            !best || share->seated < best->share->seated ? choose_within(pool, share, on_loop) : NULL;
+        best = task ? task : best;
+    }
+    return best;
+}
+
+static int priority_at(const GList *link) {
+    return ((const struct task *)link->data)->priority;
+}
+
+// Puts a task, and its user, behind their equals.
+static void enlist(struct pool *pool, struct task *task) {
+    struct share *share = task->share;
+    if (share->tasks.length)
+        g_queue_unlink(&pool->active, &share->link);
+    g_queue_push_tail_link(&pool->active, &share->link);
+    GList *before = share->tasks.tail;
+    while (before && priority_at(before) < task->priority)
+        before = before->prev;
+    g_queue_insert_after_link(&share->tasks, before, &task->link);
+}
+
+static void unlist(struct pool *pool, struct task *task) {
+    g_queue_unlink(&task->share->tasks, &task->link);
+    if (!task->share->tasks.length)
+        g_queue_unlink(&pool->active, &task->share->link);
 }
 
 // For the last thread to leave a pass. Called with the lock, which it releases meanwhile.
@@ -83,9 +138,10 @@ static void advance(struct pool *pool, struct task *task) {
     task->pieces = pieces;
     task->next = 0;
     if (!pieces) {
-        g_queue_unlink(&pool->tasks, &task->link);
+        unlist(pool, task);
         g_queue_push_tail_link(&pool->finished, &task->link);
         pool->task_count--;
+        pool->brief_count -= task->brief;
     }
     pool->news++;
     if (!pieces || pool->hired < MIN(pool->threads, pieces))
@@ -97,10 +153,11 @@ static void serve(struct pool *pool, struct task *task, int track) {
     int seat = take_bit(task->seats);
     int64_t pieces = task->pieces, piece;
     task->seated++;
+    task->share->seated++;
     pool->seated++;
     task->track = task->track < 0 ? track : task->track;
-    g_queue_unlink(&pool->tasks, &task->link);
-    g_queue_push_tail_link(&pool->tasks, &task->link);
+    unlist(pool, task);
+    enlist(pool, task);
     pthread_mutex_unlock(&pool->lock);
 
     uint64_t start = uv_hrtime(), spent = 0;
@@ -111,11 +168,14 @@ static void serve(struct pool *pool, struct task *task, int track) {
     }
 
     pthread_mutex_lock(&pool->lock);
-    if (!track && spent > LOOP_OVERRUN)
+    if (!track && spent > LOOP_OVERRUN) {
         task->brief = false;
+        pool->brief_count--;
+    }
     if (task->stopped)
         task->next = pieces;
     clear_bit(task->seats, seat);
+    task->share->seated--;
     pool->seated--;
     if (!--task->seated && task->next >= pieces)
         advance(pool, task);
@@ -175,11 +235,13 @@ static void hire(struct pool *pool, int count) {
 // Hires as many workers as the tasks can use. Called with the lock, and releases it.
 static void staff(struct pool *pool) {
     int wanted = 0;
-    pool->helping = false;
-    for (GList *link = pool->tasks.head; link && wanted < pool->threads; link = link->next) {
-        struct task *task = link->data;
-        wanted += task->seated + free_seats(task);
-        pool->helping |= task->brief;
+    pool->helping = pool->brief_count > 0;
+    for (GList *active = pool->active.head; active; active = active->next) {
+        const struct share *share = active->data;
+        for (GList *link = share->tasks.head; link && wanted < pool->threads; link = link->next) {
+            const struct task *task = link->data;
+            wanted += task->seated + free_seats(task);
+        }
     }
     pool->staffed_at = uv_hrtime();
     pool->crowded = wanted >= pool->threads && !pool->helping;
@@ -213,7 +275,7 @@ static enum pulse poll_pool(struct watch *watch) {
     if (pool->news == pool->news_seen)
         return pool->undelivered ? await_workers(pool) : PULSE_IDLE;
     pthread_mutex_lock(&pool->lock);
-    struct task *task = choose(pool, true);
+    struct task *task = pool->brief_count ? choose(pool, true) : NULL;
     if (task)
         serve(pool, task, 0);
     pool->news_seen = pool->news - (task != NULL); // after helping, look again
@@ -230,15 +292,27 @@ static enum pulse poll_pool(struct watch *watch) {
     return pulse;
 }
 
+static struct share *share_of(struct pool *pool, const void *user) {
+    struct share *share = g_hash_table_lookup(pool->shares, user);
+    if (!share) {
+        share = g_new0(struct share, 1);
+        share->link.data = share;
+        g_hash_table_insert(pool->shares, (void *)user, share);
+    }
+    return share;
+}
+
 bool pool_start(struct pool *pool, struct task *task) {
     task->pieces = task->work->advance(task->work);
     if (!task->pieces)
         return true;
     task->link.data = task;
     task->track = -1;
+    task->share = share_of(pool, task->user);
     pthread_mutex_lock(&pool->lock);
-    g_queue_push_head_link(&pool->tasks, &task->link);
+    enlist(pool, task);
     pool->task_count++;
+    pool->brief_count += task->brief;
     pool->news++;
     staff(pool);
     if (++pool->undelivered > 1 && !uv_is_active((uv_handle_t *)&pool->stall_timer))
@@ -273,6 +347,7 @@ struct pool *pool_new(uv_loop_t *loop, struct spinner *spinner, int threads) {
                           .spinner = spinner,
                           .loop = loop,
                           .threads = threads,
+                          .shares = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                           .stall_timer.data = pool,
                           .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
     uv_timer_init(loop, &pool->stall_timer);
@@ -288,5 +363,6 @@ void pool_free(struct pool *pool) {
     while (pool->work_items)
         uv_run(pool->loop, UV_RUN_ONCE);
     spinner_remove(pool->spinner, &pool->watch);
+    g_hash_table_unref(pool->shares);
     uv_close((uv_handle_t *)&pool->stall_timer, free_closed);
 }

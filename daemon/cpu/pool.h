@@ -15,10 +15,13 @@ struct task {
     int workers; // the most that may run it at once
     bool brief;  // each piece is short, so the loop thread may take a worker's place
     void (*done)(struct task *task);
+    const void *user;    // users get equal shares of the workers
+    int priority;        // among one user's tasks, the higher goes first
     atomic_bool stopped; // any thread may set it: no more pieces start
     int track;           // the first worker that ran it, from 1; 0 is the loop thread
 
     // The rest is the pool's, under its lock. Only a thread that has a seat takes pieces.
+    struct share *share;
     GList link;
     int seated;
     uint64_t seats[MAX_THREADS / 64];

@@ -7,12 +7,11 @@
 #include <nvrtc.h>
 #include <stdlib.h>
 
+// clang-format off
 #define NVRTC_FUNCTIONS(X) \
-    X(nvrtcCreateProgram)  \
-    X(nvrtcDestroyProgram) \
-    X(nvrtcCompileProgram) \
-    X(nvrtcGetErrorString) \
+    X(nvrtcCreateProgram) X(nvrtcDestroyProgram) X(nvrtcCompileProgram) X(nvrtcGetErrorString) \
     X(nvrtcGetProgramLogSize) X(nvrtcGetProgramLog) X(nvrtcGetCUBINSize) X(nvrtcGetCUBIN) X(nvrtcVersion)
+// clang-format on
 
 struct nvrtc {
     void *library;
@@ -29,7 +28,7 @@ static int nvrtc_load(struct nvrtc *nvrtc, struct error *error) {
     if (nvrtc->library NVRTC_FUNCTIONS(LOOK_UP))
         return 0;
     error_set(error, PP_EDEVICE, "kernels for GPUs need NVRTC: %s", dlerror());
- return PP_EDEVICE;
+    return PP_EDEVICE;
 }
 
 int cuda_compiler(int capability, struct compiler *compiler, struct error *error) {

@@ -218,7 +218,8 @@ static int make_streams(struct gpu *gpu, struct error *error) {
         stream->gpu = gpu;
         stream->index = i;
         stream->batch = g_new0(struct kernel_launch, MAX_BATCH);
-        status = CU(error, cuStreamCreateWithPriority, &stream->handle, CU_STREAM_NON_BLOCKING, ordinary);
+        status = CU(error, cuStreamCreateWithPriority, &stream->handle, CU_STREAM_NON_BLOCKING,
+                    i < ORDINARY_STREAMS ? ordinary : urgent);
     }
     return status;
 }

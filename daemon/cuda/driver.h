@@ -6,26 +6,20 @@
 #include <cuda.h>
 
 // cuda.h defines some of these names as macros for versioned ones, which are then what is looked up.
-#define DRIVER_FUNCTIONS(X)                                                                                  \
-    X(cuInit)                                                                                                \
-    X(cuGetErrorString)                                                                                      \
-    X(cuDeviceGetCount)                                                                                      \
-    X(cuDeviceGet)                                                                                           \
-    X(cuDeviceGetName)                                                                                       \
-    X(cuDeviceGetAttribute)                                                                                  \
-    X(cuDeviceTotalMem)                                                                                      \
-    X(cuDevicePrimaryCtxSetFlags) X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease)                   \
-        X(cuCtxSetCurrent) X(cuCtxGetLimit) X(cuCtxSetLimit) X(cuCtxGetStreamPriorityRange)                  \
-            X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) X(cuFuncGetAttribute)               \
-                X(cuFuncSetAttribute) X(cuMemAlloc) X(cuMemFree) X(cuMemHostAlloc) X(cuMemFreeHost)          \
-                    X(cuMemHostRegister) X(cuMemHostUnregister) X(cuMemsetD8Async) X(cuMemcpyHtoDAsync)      \
-                        X(cuMemcpyDtoHAsync) X(cuMemcpyDtoDAsync) X(cuLaunchKernel)                          \
-                            X(cuStreamCreateWithPriority) X(cuStreamDestroy) X(cuStreamQuery)                \
-                                X(cuStreamSynchronize) X(cuStreamWaitEvent) X(cuStreamWriteValue32)          \
-                                    X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) X(cuGraphCreate)     \
-                                        X(cuGraphDestroy) X(cuGraphAddKernelNode)                            \
-                                            X(cuGraphInstantiateWithFlags) X(cuGraphExecKernelNodeSetParams) \
-                                                X(cuGraphExecDestroy) X(cuGraphLaunch)
+// clang-format off
+#define DRIVER_FUNCTIONS(X) \
+    X(cuInit) X(cuGetErrorString) X(cuDeviceGetCount) X(cuDeviceGet) X(cuDeviceGetName) \
+    X(cuDeviceGetAttribute) X(cuDeviceTotalMem) X(cuDevicePrimaryCtxSetFlags) X(cuDevicePrimaryCtxRetain) \
+    X(cuDevicePrimaryCtxRelease) X(cuCtxSetCurrent) X(cuCtxGetLimit) X(cuCtxSetLimit) \
+    X(cuCtxGetStreamPriorityRange) X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) \
+    X(cuFuncGetAttribute) X(cuFuncSetAttribute) X(cuMemAlloc) X(cuMemFree) X(cuMemHostAlloc) \
+    X(cuMemFreeHost) X(cuMemHostRegister) X(cuMemHostUnregister) X(cuMemsetD8Async) X(cuMemcpyHtoDAsync) \
+    X(cuMemcpyDtoHAsync) X(cuMemcpyDtoDAsync) X(cuLaunchKernel) X(cuStreamCreateWithPriority) \
+    X(cuStreamDestroy) X(cuStreamQuery) X(cuStreamSynchronize) X(cuStreamWaitEvent) \
+    X(cuStreamWriteValue32) X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) X(cuGraphCreate) \
+    X(cuGraphDestroy) X(cuGraphAddKernelNode) X(cuGraphInstantiateWithFlags) \
+    X(cuGraphExecKernelNodeSetParams) X(cuGraphExecDestroy) X(cuGraphLaunch)
+// clang-format on
 
 #define FUNCTION_POINTER(name) __typeof__(name) *name;
 

@@ -15,9 +15,10 @@
 #include <stdatomic.h>
 
 enum {
-    STREAM_COUNT = 16,
-    DEPTH = 128,    // operations in flight on one stream
-    MAX_BATCH = 32, // launches that are held back, to be replayed as a graph
+    STREAM_COUNT = 20,
+    ORDINARY_STREAMS = 12, // the rest have a higher priority
+    DEPTH = 128,           // operations in flight on one stream
+    MAX_BATCH = 32,        // launches that are held back, to be replayed as a graph
     REPLAY_COUNT = 64,
     SMALL_RESULTS = 960,
     PARCEL_COUNT = 64,

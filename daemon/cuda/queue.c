@@ -15,8 +15,9 @@ enum {
     LONGEST_NAP = 2000000,
 };
 
-// In seconds: a wait that is cheaper than an event, the most work between checkpoints, and what an unbounded
-// step is taken to need.
+// In seconds: a flight that may overtake, a wait that is cheaper than an event, the most work between
+// checkpoints, and what an unbounded step is taken to need.
+#define SMALL 30e-6
 #define SHORT_WAIT 20e-6
 #define CHECKPOINT_INTERVAL 300e-6
 #define UNBOUNDED_ESTIMATE 1.0
@@ -33,28 +34,45 @@ static double estimate_of(const struct flight *flight) {
     return MIN(flight->operation->estimate, UNBOUNDED_ESTIMATE);
 }
 
-static struct stream *choose_stream(struct gpu *gpu, const struct flight *flight) {
+// The stream, among some, of a flight that this one follows and that has little behind it; or NULL.
+static struct stream *stream_to_continue(struct gpu *gpu, const struct flight *flight, unsigned among) {
     struct stream *best = NULL;
     double least = SHORT_WAIT;
-    for (unsigned busy = gpu->busy; busy; busy &= busy - 1) {
-        struct stream *stream = &gpu->streams[__builtin_ctz(busy)];
+    for (among &= gpu->busy; among; among &= among - 1) {
+        struct stream *stream = &gpu->streams[__builtin_ctz(among)];
         uint64_t needed = flight->needs[stream->index];
         if (needed > stream->retired && work_after(stream, needed) < least) {
             least = work_after(stream, needed);
             best = stream;
         }
     }
-    if (best || __builtin_ctz(~gpu->busy) < STREAM_COUNT)
-        return best ? best : &gpu->streams[__builtin_ctz(~gpu->busy)];
-    for (struct stream *stream = gpu->streams; stream < gpu->streams + STREAM_COUNT; stream++) {
+    return best;
+}
+
+static struct stream *least_loaded(struct gpu *gpu, unsigned among) {
+    if (among & ~gpu->busy)
+        return &gpu->streams[__builtin_ctz(among & ~gpu->busy)];
+    struct stream *best = &gpu->streams[__builtin_ctz(among)];
+    double least = INFINITY;
+    for (; among; among &= among - 1) {
+        struct stream *stream = &gpu->streams[__builtin_ctz(among)];
         uint64_t first = stream->retired + 1;
         double load = estimate_of(slot_of(stream, first)->flight) + work_after(stream, first);
-        if (!best || load < least) {
+        if (load < least) {
             least = load;
             best = stream;
         }
     }
     return best;
+}
+
+// A kernel starts only when earlier ones have started all of their blocks, unless its stream has a higher
+// priority. So beside other work, a small flight takes an express stream.
+static struct stream *choose_stream(struct gpu *gpu, const struct flight *flight) {
+    unsigned ordinary = (1U << ORDINARY_STREAMS) - 1, all = (1U << STREAM_COUNT) - 1;
+    bool small = estimate_of(flight) < SMALL;
+    struct stream *stream = stream_to_continue(gpu, flight, small ? all : ordinary);
+    return stream ? stream : least_loaded(gpu, small && gpu->busy & ordinary ? all & ~ordinary : ordinary);
 }
 
 static bool admit_step(struct gate *gate) {

@@ -75,6 +75,7 @@ struct lease {
     void *scratch;                                                 // holds nothing of another user's
     size_t moved;                                                  // bytes that were transferred for it
     void (*ready)(struct lease *lease, const struct error *error); // `error` is NULL on success
+    bool for_client; // a mapping: bytes that nothing has written show as zeros, even to USE_OVERWRITE
 
     struct lease_state {
         bool holding, reserved;

@@ -29,6 +29,11 @@ static void run(struct work *work, int64_t piece, int worker) {
     probe->seated[worker] = false;
 }
 
+static void doze(struct work *work, int64_t piece, int worker) {
+    g_usleep(50);
+    run(work, piece, worker);
+}
+
 static void note_finished(struct task *task) {
     CONTAINER_OF(task, struct probe, task)->finished = true;
 }
@@ -66,6 +71,37 @@ Test(pool, every_piece_runs_once_within_its_pass) {
         RUN_UNTIL(probes[i].finished);
         cr_assert(probes[i].ran == PASSES * probes[i].pieces && !probes[i].mistakes);
     }
+}
+
+static void start_for(struct probe *probe, const void *user, int priority) {
+    *probe =
+        (struct probe){{&probe->work, THREADS, false, note_finished, user, priority}, {advance, doze}, 100};
+    cr_assert(!pool_start(pool, &probe->task));
+}
+
+// With equal shares by task, each of the crowd would be about as far along as the one that is waited for.
+static void check_overtakes(const void *user, int priority) {
+    static struct probe crowd[30], favoured;
+    for (size_t i = 0; i < G_N_ELEMENTS(crowd); i++)
+        start_for(&crowd[i], NULL, 0);
+    start_for(&favoured, user, priority);
+    RUN_UNTIL(favoured.finished);
+    long others = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(crowd); i++) {
+        others += crowd[i].ran;
+        crowd[i].task.stopped = true;
+    }
+    cr_assert_lt(others, 10 * favoured.ran);
+    for (size_t i = 0; i < G_N_ELEMENTS(crowd); i++)
+        RUN_UNTIL(crowd[i].finished);
+}
+
+Test(pool, a_user_with_one_task_gets_as_much_as_one_with_many) {
+    check_overtakes("another user", 0);
+}
+
+Test(pool, a_higher_priority_goes_first) {
+    check_overtakes(NULL, 1);
 }
 
 Test(pool, endless_tasks_leave_room_and_can_be_stopped) {
