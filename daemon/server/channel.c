@@ -133,9 +133,8 @@ static bool is_backed_up(const struct channel *channel) {
 static void on_socket(uv_poll_t *poll, int status, int events);
 
 static void choose_events(struct channel *channel) {
-    int events = UV_DISCONNECT | UV_READABLE;
-    if (!channel->page && (queue_size(&channel->outbox) || channel->held))
-        events = channel->held ? UV_DISCONNECT | UV_WRITABLE : events | UV_WRITABLE;
+    int events = UV_DISCONNECT | (channel->page || !channel->held ? UV_READABLE : 0) |
+                 (!channel->page && queue_size(&channel->outbox) ? UV_WRITABLE : 0);
     if (events != channel->events && !channel->closed)
         uv_poll_start(&channel->poll, events, on_socket);
     channel->events = events;
@@ -143,6 +142,8 @@ static void choose_events(struct channel *channel) {
 
 static void advise(struct channel *channel) {
     const struct switchboard *switchboard = channel->switchboard;
+    if (!channel->page || channel->closed)
+        return;
     page_note(&channel->page->cores_busy,
               channel->busy_jobs > 0 || switchboard->active->len >= switchboard->cores);
     page_note(&channel->page->daemon_core, sched_getcpu());
@@ -153,7 +154,8 @@ static void activate(struct channel *channel) {
     channel->last_active = uv_now(switchboard->services->loop);
     if (!channel->active) {
         channel->active = true;
-        atomic_store(&channel->page->daemon_asleep, 0);
+        if (channel->page)
+            atomic_store(&channel->page->daemon_asleep, 0);
         g_ptr_array_add(switchboard->active, channel);
         spinner_wake(switchboard->services->spinner);
     }
@@ -213,8 +215,7 @@ int channel_pass(struct channel *channel, int descriptor, struct error *error) {
 
 void channel_count_busy(struct channel *channel, int change) {
     channel->busy_jobs += change;
-    if (channel->page && !channel->closed)
-        advise(channel);
+    advise(channel);
 }
 
 // Receiving
@@ -261,6 +262,13 @@ static void read_socket(struct channel *channel) {
         queue_append(&channel->inbox, bytes, (size_t)count);
 }
 
+static void serve_socket(struct channel *channel) {
+    serve_requests(channel);
+    choose_events(channel);
+    if (channel->held)
+        activate(channel);
+}
+
 static void on_socket(uv_poll_t *poll, int status, int events) {
     struct channel *channel = poll->data;
     if (events & UV_WRITABLE)
@@ -269,20 +277,8 @@ static void on_socket(uv_poll_t *poll, int status, int events) {
         read_socket(channel);
     else if (status < 0 || events & UV_DISCONNECT)
         channel_close(channel);
-    if (channel->page || channel->closed)
-        return;
-    serve_requests(channel);
-    choose_events(channel);
-    spinner_wake(channel->switchboard->services->spinner);
-}
-
-static bool page_has_work(const struct channel *channel) {
-    if (channel->closed)
-        return false;
-    if (queue_size(&channel->outbox) && ring_has_room(&channel->replies))
-        return true;
-    return !is_backed_up(channel) &&
-           (channel->held || ring_has_bytes(channel->requests.ring, channel->requests.position));
+    if (!channel->page && !channel->closed)
+        serve_socket(channel);
 }
 
 static void serve_page(struct channel *channel) {
@@ -296,28 +292,41 @@ static void serve_page(struct channel *channel) {
     serve_requests(channel);
 }
 
+// Polling
+
+static bool has_work(const struct channel *channel) {
+    const struct page *page = channel->page;
+    if (channel->closed)
+        return false;
+    if (page && queue_size(&channel->outbox) && ring_has_room(&channel->replies))
+        return true;
+    return !is_backed_up(channel) &&
+           (channel->held || (page && ring_has_bytes(&page->requests, channel->requests.position)));
+}
+
 // Stops polling the active channel at `index`, unless work came in meanwhile.
 static void try_to_rest(struct switchboard *switchboard, unsigned index) {
     struct channel *channel = switchboard->active->pdata[index];
-    atomic_store(&channel->page->daemon_asleep, 1);
-    if (page_has_work(channel))
+    if (channel->page)
+        atomic_store(&channel->page->daemon_asleep, 1);
+    if (has_work(channel))
         return;
     channel->active = false;
     g_ptr_array_remove_index_fast(switchboard->active, index);
 }
 
 static bool wants_this_core(const struct page *page) {
-    return page->client_core == sched_getcpu() && !(page->client_futex & 1);
+    return page && page->client_core == sched_getcpu() && !(page->client_futex & 1);
 }
 
-static enum pulse poll_pages(struct watch *watch) {
+static enum pulse poll_channels(struct watch *watch) {
     struct switchboard *switchboard = (struct switchboard *)watch;
     enum pulse pulse = PULSE_IDLE;
     bool in_the_way = false;
     for (unsigned i = switchboard->active->len; i-- > 0;) {
         struct channel *channel = switchboard->active->pdata[i];
-        if (page_has_work(channel)) {
-            serve_page(channel);
+        if (has_work(channel)) {
+            (channel->page ? serve_page : serve_socket)(channel);
             pulse = PULSE_WORKED;
         } else if (uv_now(switchboard->services->loop) - channel->last_active > ACTIVE_MS) {
             try_to_rest(switchboard, i);
@@ -330,7 +339,7 @@ static enum pulse poll_pages(struct watch *watch) {
     return pulse;
 }
 
-static void arm_pages(struct watch *watch) {
+static void arm_channels(struct watch *watch) {
     struct switchboard *switchboard = (struct switchboard *)watch;
     for (unsigned i = switchboard->active->len; i-- > 0;)
         try_to_rest(switchboard, i);
@@ -340,8 +349,8 @@ static void arm_pages(struct watch *watch) {
 
 struct switchboard *switchboard_new(const struct services *services) {
     struct switchboard *switchboard = g_new(struct switchboard, 1);
-    *switchboard =
-        (struct switchboard){{poll_pages, arm_pages}, services, g_ptr_array_new(), (unsigned)host_cores()};
+    *switchboard = (struct switchboard){
+        {poll_channels, arm_channels}, services, g_ptr_array_new(), (unsigned)host_cores()};
     spinner_add(services->spinner, &switchboard->watch);
     return switchboard;
 }
@@ -357,7 +366,7 @@ static void greeting_is_late(uv_timer_t *timer) {
     read_socket(channel); // it may be the daemon that was slow
     if (!take_greeting(channel))
         error_set(&channel->fault, PP_EPROTO, "no greeting came within %d ms", GREETING_MS);
-    serve_requests(channel);
+    serve_socket(channel);
 }
 
 struct channel *channel_new(struct switchboard *switchboard, int socket, struct account *account,
