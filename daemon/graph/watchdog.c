@@ -18,7 +18,7 @@ static bool may_be_endless(const struct task *task) {
 // The CPU's workers take turns, so there only a step that is known to be short shows that it cannot get one.
 // On a GPU an endless kernel also keeps modules from loading and memory from being freed.
 static bool is_starved_by(const struct task *task, const struct task *hog, int limit) {
-    if (task->job == hog->job || task->stopped || task->state == TASK_HELD ||
+    if (task->job == hog->job || task->node.waiting || task->stopped || task->state == TASK_HELD ||
         age_of(task) < limit + SLACK * task->choice.seconds)
         return false;
     if (task->lease.device->number == 0)
