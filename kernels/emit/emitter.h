@@ -167,6 +167,7 @@ struct accumulation {
     enum op op; // on states
     bool exact; // any order gives the same bits
     bool sums;  // it adds floats, from zero
+    bool plain; // it commutes, and joining its identity changes no bit
 };
 const struct accumulation *accumulation_of(struct emitter *e, const struct variable *result);
 void emit_join(struct emitter *e, const struct expr *join);
@@ -204,10 +205,13 @@ struct loop {
     double cost;
     size_t own_size, widest_own; // bytes of the elements that an index owns
     int axes;
+    bool counts; // its one scan adds 0 or 1 for each index
     bool bounded, team, serial, nested;
     struct shape shape;
 };
 void loop_begin(struct emitter *e, struct loop *loop, int most_results);
+void loop_note_scans(struct loop *loop, const struct function *function,
+                     const struct stmt *body); // once added
 void loop_emit(struct emitter *e, struct loop *loop);
 void house_results(struct emitter *e, const struct tuple *tuple, int member);
 

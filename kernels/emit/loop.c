@@ -21,6 +21,23 @@ void house_results(struct emitter *e, const struct tuple *tuple, int member) {
     home->running = text(e, "running->m%d", member);
 }
 
+static bool is_flag(const struct function *function, const struct expr *term) {
+    for (int depth = 0; term && depth < 8 && term->type->class_ & CLASS_INTEGER; depth++)
+        term = term->kind == EXPR_CONVERT ? term->operands[0]
+               : term->kind == EXPR_VARIABLE && term->variable->role == ROLE_VALUE
+                   ? function->summary->history[term->variable->id].definition
+                   : NULL;
+    return term && term->type->class_ == CLASS_BOOL;
+}
+
+void loop_note_scans(struct loop *loop, const struct function *function, const struct stmt *body) {
+    for (const struct stmt *stmt = body; stmt; stmt = stmt->next)
+        if (stmt->kind == STMT_SCAN)
+            loop->counts = loop->scans.count == 1 && stmt->result->reducer->op == OP_ADD &&
+                           !stmt->result->reducer->init && stmt->expr->type->class_ & CLASS_INTEGER &&
+                           is_flag(function, stmt->expr);
+}
+
 static int power_below(double value, int most) {
     int power = 1;
     while (2 * power <= MIN(value, most))
@@ -33,6 +50,12 @@ static struct shape gpu_shape(const struct loop *loop) {
     size_t tuple_size = loop->sums.size + loop->scans.size, widest = loop->widest_own ? loop->widest_own : 4;
     if (!loop->bounded || loop->cost > HEAVY_COST)
         return (struct shape){1, 1};
+    // One index to a thread keeps the stores of a compaction side by side.
+    if (loop->counts && !loop->nested)
+        return (struct shape){
+            1, power_below(MIN(128.0 / (double)(loop->own_size + 1) / (double)(loop->sums.size / 8 + 1),
+                               2.0 * HEAVY_COST / loop->cost),
+                           16)};
     int lanes = (int)(16 / MIN(widest & -widest, 16));
     if (loop->nested || (loop->axes > 1 && !tuple_size) || lanes * widest > 64)
         lanes = 1;
@@ -126,8 +149,9 @@ void loop_emit(struct emitter *e, struct loop *loop) {
     routine_begin(e, &routine, NULL);
     line(e, "#undef L\n#define L(name) %s_##name", loop->name);
     line(e, "#undef INDEPENDENT\n#define INDEPENDENT %s", e->dependent ? "" : "_Pragma(\"GCC ivdep\")");
-    line(e, "enum { L(axes) = %d, L(is_team) = %d, L(lanes) = %d, L(rows) = %d, L(leaf) = %d };", loop->axes,
-         loop->team, loop->shape.lanes, loop->shape.rows, loop->shape.leaf);
+    line(e,
+         "enum { L(counts) = %d, L(axes) = %d, L(is_team) = %d, L(lanes) = %d, L(rows) = %d, L(leaf) = %d };",
+         loop->counts, loop->axes, loop->team, loop->shape.lanes, loop->shape.rows, loop->shape.leaf);
     line(e, "typedef struct { i64 first, count, outer[2]; %s} L(scope);", loop->scope);
     line(e, "typedef struct { u8 nothing; %s} L(item);", loop->item);
     emit_tuple(e, &loop->sums, loop->serial ? 0 : loop->shape.leaf);

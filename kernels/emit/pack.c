@@ -11,6 +11,8 @@ static void pack_range(const struct layout *layout, const struct launch *launch,
     for (int axis = 0; axis < MAX_AXES; axis++) {
         header->lo[axis] = range->lo[axis];
         header->extent[axis] = MAX(range->hi[axis] - range->lo[axis], 1);
+        header->inverse[axis] =
+            layout->axes == 1 || header->count >> 32 ? 0 : UINT64_MAX / (uint64_t)header->extent[axis] + 1;
     }
     if (layout->axes == 1)
         header->lo[0] = (int64_t)((uint64_t)header->lo[0] * header->extent[1] * header->extent[2]);

@@ -31,6 +31,7 @@ static void choose_state(struct emitter *e, struct accumulation *accumulation, b
     bool logic = op == OP_BOTH || op == OP_EITHER;
     accumulation->state = type;
     accumulation->op = op;
+    accumulation->plain = op && !reducer->init && !(op == OP_MUL && classes_in(type) & CLASS_COMPLEX);
     accumulation->exact = op && (extreme || logic || !(classes_in(type) & ~ON_BITS));
     accumulation->sums = op == OP_ADD && !reducer->init && !(classes_in(type) & (ON_BITS | CLASS_HALF));
     bool native = e->target == TARGET_CUDA && lane->size == 4 && !merged;

@@ -98,6 +98,7 @@ static void add_stage(struct emitter *e, struct loop *loop, const struct stage *
             tuple_add(e, variable->role == ROLE_SCAN ? &loop->scans : &loop->sums, variable,
                       stage->slots[id]);
     }
+    loop_note_scans(loop, kernel, kernel->body);
 }
 
 static void add_slots(struct emitter *e, struct loop *loop) {

@@ -11,10 +11,16 @@ struct parallel {
     struct emitter *emitter;
     struct loop *loop;
     bool *declared, *captured, *joined; // by variable id
+    bool shares;                        // it reads a variable of the leader's
 };
 
 static const struct type *held_type(struct emitter *e, const struct variable *variable) {
     return variable->reducer ? accumulation_of(e, variable)->state : variable->type;
+}
+
+// The team's indices are known to every thread. What the leader alone knows is in the scope's member `led`.
+static const char *member_of(struct emitter *e, const struct variable *variable) {
+    return text(e, variable->role == ROLE_INDEX ? "team[%d]" : "led.v%d", variable->id);
 }
 
 static void note_result(struct parallel *parallel, const struct variable *result) {
@@ -62,7 +68,8 @@ static void emit_turn(struct emitter *e, struct loop *loop) {
     }
     for (int id = 0; id < function->variable_count; id++)
         if ((routine->homes[id].captured = parallel->captured[id]))
-            routine->homes[id].place = text(e, routine->homes[id].framed ? "(*s->v%d)" : "s->v%d", id);
+            routine->homes[id].place = text(e, routine->homes[id].framed ? "(*s->%s)" : "s->%s",
+                                            member_of(e, function->variables[id]));
     for (int k = 0; k < loop->sums.count; k++)
         house_results(e, &loop->sums, k);
     for (int k = 0; k < loop->scans.count; k++)
@@ -80,7 +87,7 @@ static void capture(struct emitter *e, struct parallel *parallel) {
     for (int id = 0; id < function->variable_count; id++) {
         const struct home *home = &e->routine->homes[id];
         parallel->captured[id] = parallel->captured[id] && !home->argument;
-        if (!parallel->captured[id])
+        if (!parallel->captured[id] || function->variables[id]->role == ROLE_INDEX)
             continue;
         const struct type *type = held_type(e, function->variables[id]);
         g_string_append_printf(members, "%s %sv%d; ", type_name(e, type), home->framed ? "*" : "", id);
@@ -91,13 +98,14 @@ static void capture(struct emitter *e, struct parallel *parallel) {
                   "%s:%d: a parallel for reads more than %d bytes of its team's variables",
                   parallel->stmt->at.file, parallel->stmt->at.line, MAX_SCOPE_SIZE);
     e->layout->exchange_size = MAX(e->layout->exchange_size, size);
-    parallel->loop->scope = text(e, "%s", members->str);
+    parallel->shares = members->len;
+    parallel->loop->scope = text(e, "i64 team[%d]; struct { %s} led; ", function->axes, members->str);
 }
 
 // A fault leaves the leader's turn, never the team's path.
-static void lead(struct emitter *e) {
+static void lead(struct emitter *e, bool with_all) {
     e->routine->escape = new_name(e, "led");
-    line(e, "if (LEADS) {");
+    line(e, with_all ? "{" : "if (LEADS) {");
 }
 
 static void stop_leading(struct emitter *e) {
@@ -105,23 +113,48 @@ static void stop_leading(struct emitter *e) {
     line(e, "%s:;", e->routine->escape);
 }
 
-static void fill_scope(struct emitter *e, const struct parallel *parallel) {
-    const struct stmt *stmt = parallel->stmt;
-    line(e, "%s_scope scope; CLEAR(scope);", parallel->loop->name);
-    lead(e);
+// Whether every thread can work it out alike.
+static bool is_common(struct emitter *e, const struct expr *expr) {
+    if (expr->kind == EXPR_VARIABLE)
+        return expr->variable->role == ROLE_INDEX ||
+               (expr->variable->role == ROLE_VALUE && home_of(e, expr->variable)->argument);
+    bool common = expr->kind == EXPR_CONSTANT || expr->kind == EXPR_LENGTH || expr->kind == EXPR_CONVERT ||
+                  expr->kind == EXPR_OPERATE;
+    for (int k = 0; common && k < expr->count; k++)
+        common = is_common(e, expr->operands[k]);
+    return common;
+}
+
+static void fill_bounds(struct emitter *e, const struct stmt *stmt) {
+    bool common = is_common(e, stmt->lo[0]) && is_common(e, stmt->hi[0]);
+    line(e, "struct { i64 first, count; } bounds = {0, 0};");
+    lead(e, common);
     const char *lo = emit_expr(e, stmt->lo[0]), *hi = emit_expr(e, stmt->hi[0]);
     line(e, "u64 turns = %s < %s ? sub_i64(%s, %s) : 0;", lo, hi, hi, lo);
     line(e, "OPAQUE(turns);");
     fail_if(e, "turns >> PARALLEL_BITS", stmt->at,
             text(e, "a parallel for has 2^%d turns or more", PARALLEL_BITS));
-    line(e, "scope.first = %s;", lo);
-    line(e, "scope.count = turns;");
-    for (int id = 0; id < e->routine->function->variable_count; id++)
-        if (parallel->captured[id])
-            line(e, "scope.v%d = %s%s;", id, e->routine->homes[id].framed ? "&" : "",
-                 e->routine->homes[id].place);
+    line(e, "bounds.first = %s;", lo);
+    line(e, "bounds.count = turns;");
     stop_leading(e);
-    line(e, "TEAM_SHARE(scope);");
+    if (!common)
+        line(e, "TEAM_SHARE(bounds);");
+}
+
+static void fill_scope(struct emitter *e, const struct parallel *parallel) {
+    const struct function *function = e->routine->function;
+    fill_bounds(e, parallel->stmt);
+    line(e, "%s_scope scope = {bounds.first, bounds.count};", parallel->loop->name);
+    for (int axis = 0; axis < function->axes; axis++)
+        line(e, "scope.team[%d] = %s;", axis, e->routine->homes[axis].place);
+    e->uses_indices = true;
+    line(e, "if (LEADS) {");
+    for (int id = function->axes; id < function->variable_count; id++)
+        if (parallel->captured[id])
+            line(e, "scope.%s = %s%s;", member_of(e, function->variables[id]),
+                 e->routine->homes[id].framed ? "&" : "", e->routine->homes[id].place);
+    line(e, "}");
+    line(e, parallel->shares ? "TEAM_SHARE(scope.led);" : "TEAM_SYNC();");
 }
 
 static const char *tuple_place(struct emitter *e, const struct loop *loop, const struct tuple *tuple) {
@@ -156,6 +189,7 @@ static void emit_parallel(struct emitter *e, const struct stmt *stmt) {
     loop_begin(e, &loop, count);
     parallel.declared[stmt->variable->id] = true;
     walk_stmts(stmt->body, &(struct visitor){survey_stmt, survey_expr, &parallel});
+    loop_note_scans(&loop, function, stmt->body);
     capture(e, &parallel);
     e->rehearses |= loop.scans.count > 0;
     loop_emit(e, &loop);
@@ -195,7 +229,7 @@ static bool is_collective(const struct stmt *stmt) {
 
 static const char *shared_condition(struct emitter *e, const struct stmt *stmt) {
     const char *condition = hold(e, SCALAR_TYPE(I32), "0");
-    lead(e);
+    lead(e, false);
     line(e, stmt->kind == STMT_LOOP ? "%s = %s && !stopping(c, 1);" : "%s = %s;", condition,
          stmt->expr ? emit_expr(e, stmt->expr) : "1");
     stop_leading(e);
@@ -246,7 +280,7 @@ void emit_team(struct emitter *e, const struct stmt *first) {
             emit_collective(e, stmt);
             continue;
         }
-        lead(e);
+        lead(e, false);
         emit_stmt(e, stmt);
         stop_leading(e);
         end_rehearsal_after(e, stmt);

@@ -105,11 +105,11 @@ void emit_tuple(struct emitter *e, const struct tuple *tuple, int leaf) {
     if (!tuple->count)
         line(e, "u8 nothing;");
     line(e, "} %s, T(state);", tuple->name);
-    bool commutes = true;
+    bool plain = true;
     for (int k = 0; k < tuple->count; k++)
-        commutes &= tuple->members[k].accumulation->op != OP_NONE;
-    line(e, "enum { T(used) = %d, T(ordered) = %d, T(commutes) = %d };", tuple->count > 0,
-         tuple_has_columns(tuple), commutes);
+        plain &= tuple->members[k].accumulation->plain;
+    line(e, "enum { T(used) = %d, T(ordered) = %d, T(plain) = %d };", tuple->count > 0,
+         tuple_has_columns(tuple), plain);
 
     line(e, "INLINE void T(init)(struct context *c, T(state) *out) {");
     for (int k = 0; k < tuple->count; k++)

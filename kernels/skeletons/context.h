@@ -93,12 +93,18 @@ OUTLINE u64 *print_record(const struct header *header, u32 site, i64 position, u
     return header->printed + at + 2;
 }
 
+// A GPU has no instruction for this, and the code is long.
+OUTLINE i64 quotient(i64 a, i64 b) {
+    return a / b;
+}
+
 // The last index at a position of a range of several axes. The others go to `outer`.
 INLINE i64 seek(const struct header *header, int axes, i64 position, i64 *outer) {
     i64 index[3];
     UNROLL for (int axis = axes - 1; axis > 0; axis--) {
         i64 extent = header->extent[axis];
-        i64 rest = header->count >> 32 ? position / extent : (i64)((u32)position / (u32)extent);
+        u64 inverse = header->inverse[axis];
+        i64 rest = inverse ? (i64)((inverse >> 32) * (u32)position + ((inverse & 0xffffffff) * (u32)position >> 32) >> 32) : quotient(position, extent);
         index[axis] = header->lo[axis] + position - rest * extent;
         position = rest;
     }

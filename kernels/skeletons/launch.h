@@ -52,6 +52,7 @@ struct geometry {
 // The start of every entry point's argument. Views and values follow it.
 struct header {
     long long lo[3], extent[3], count;
+    unsigned long long inverse[3]; // 2^64 / extent, rounded up, where that divides every position exactly; else 0
     struct geometry geometry;
     struct signals *signals;
     struct report *report;

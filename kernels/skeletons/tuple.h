@@ -55,8 +55,8 @@ INLINE T(state) joined(struct context *c, T(state) a, T(state) b) {
     return a;
 }
 
-INLINE bool commutes(T(state)) {
-    return T(commutes);
+INLINE bool is_plain(T(state)) {
+    return T(plain);
 }
 
 INLINE void reset(struct context *c, T(state) *state) {

@@ -19,7 +19,7 @@ INLINE L(sum) total_of(struct context *c, const L(sum) *totals, i64 count) {
         int left = clamped(mine.count - done, ROW), real = left - LANE * EACH;
         L(sum) values[EACH];
         UNROLL for (int k = 0; k < EACH; k++)
-            values[k] = fresh(&totals[mine.first + done + (k < real ? LANE * EACH + k : 0)]);
+            values[k] = k < real ? fresh(&totals[mine.first + done + LANE * EACH + k]) : identity<L(sum)>(c);
         rows.push(c, climb<32, L(sum)>(c, thread_total<EACH>(c, values, real), (left + EACH - 1) / EACH).total);
     }
     return team_total(c, rows.root(c), mine.warps);

@@ -19,6 +19,7 @@ template <bool WHOLE> struct L(tile) {
     int count;
     L(item) items[HELD][LANES];
     L(scan) terms[HELD][LANES];
+    climb<ROWS, L(scan)> row_terms;
 
     __device__ __forceinline__ L(tile)(const struct arguments *arguments, L(scope) *scope, struct context *context,
                                        i64 position, i64 left)
@@ -96,12 +97,19 @@ template <bool WHOLE> struct L(tile) {
         return thread_total<LANES>(c, terms[row % HELD], real(row));
     }
 
-    template <reuse REUSE> __device__ __forceinline__ L(sum) run_row(int row, L(scan) carry) {
+    // A scan that counts leaves `carry` at the next row's.
+    template <reuse REUSE> __device__ __forceinline__ L(sum) run_row(int row, L(scan) & carry) {
         L(scan) running[LANES] = {};
         if (L(scan_used)) {
-            L(scan) mine = WHOLE ? thread_total<LANES>(c, terms[row % HELD], LANES) : rehearse_row(row);
-            carry = climb<32, L(scan)>(c, mine, real_lanes(row)).prefix(c, carry);
-            thread_prefixes<LANES>(c, terms[row % HELD], real(row), carry, running);
+            L(scan) mine = WHOLE ? thread_total<LANES>(c, terms[row % HELD], LANES) : rehearse_row(row), before;
+            if (L(counts)) {
+                u32 votes = __ballot_sync(ALL_LANES, is_counted(mine));
+                before = joined(c, carry, counted<L(scan)>(__popc(votes & ((1U << LANE) - 1))));
+                carry = joined(c, carry, counted<L(scan)>(__popc(votes)));
+            } else {
+                before = climb<32, L(scan)>(c, mine, real_lanes(row)).prefix(c, from_lane(carry, row));
+            }
+            thread_prefixes<LANES>(c, terms[row % HELD], real(row), before, running);
         }
         L(sum) sums[LANES];
         UNROLL for (int k = 0; k < LANES; k++) {
@@ -135,14 +143,22 @@ template <bool WHOLE> struct L(tile) {
         return climb<ROWS, T>(c, mine, real_rows());
     }
 
-    __device__ __forceinline__ climb<ROWS, L(scan)> rehearse() {
-        return over_rows<L(scan), true>([&](int row) { return rehearse_row(row); });
+    // Gives the tile's total.
+    __device__ __forceinline__ L(scan) rehearse() {
+        if (!L(counts)) {
+            row_terms = over_rows<L(scan), true>([&](int row) { return rehearse_row(row); });
+            return row_terms.total;
+        }
+        int mine = 0;
+        over_rows<L(scan), false>([&](int row) { return counted<L(scan)>(mine += is_counted(rehearse_row(row))); });
+        return counted<L(scan)>(warp_sum(mine));
     }
 
-    // After a rehearsal, if the loop scans. Lane r has the carry of row r.
-    template <reuse REUSE> __device__ __forceinline__ L(sum) run(L(scan) carries) {
-        auto each = [&](int row) { return run_row<REUSE>(row, L(scan_used) ? from_lane(carries, row) : carries); };
-        return over_rows<L(sum), L(sum_used)>(each).total;
+    // After a rehearsal, if the loop scans.
+    template <reuse REUSE> __device__ __forceinline__ L(sum) run(L(scan) carry) {
+        if (L(scan_used) && !L(counts))
+            carry = row_terms.prefix(c, carry);
+        return over_rows<L(sum), L(sum_used)>([&](int row) { return run_row<REUSE>(row, carry); }).total;
     }
 };
 
@@ -155,10 +171,10 @@ struct L(walk) {
     __device__ __forceinline__ void visit(L(tile)<WHOLE> tile, bool final, L(scan) carry) {
         tile.template load<ANY_REUSE>();
         if (L(scan_used)) {
-            auto rows = tile.rehearse();
+            L(scan) total = tile.rehearse();
             if (final)
-                carry = rows.prefix(tile.c, scans.prefix(tile.c, carry));
-            scans.push(tile.c, rows.total);
+                carry = scans.prefix(tile.c, carry);
+            scans.push(tile.c, total);
         }
         if (!final)
             return;
@@ -198,7 +214,28 @@ INLINE void L(span)(const struct arguments *a, L(scope) *s, struct context *c, i
         *sum = team_total(c, walk.sums.root(c), mine.warps);
 }
 
+// Where order does not matter, threads stride over the counters, and join what they have at the end.
+template <bool SAFE> INLINE L(sum) L(stride)(const struct arguments *a, L(scope) *s, struct context *c) {
+    enum { TURNS = 256, UNROLLED = SAFE ? L(rows) : 1 };
+    L(sum) sum = identity<L(sum)>(c);
+    for (i64 done = TEAM_THREAD; done < s->count; done += TURNS * TEAM_THREADS) {
+        int end = (int)min_i64(s->count - done, TURNS * TEAM_THREADS);
+#pragma unroll UNROLLED
+        for (int k = 0; k < end; k += TEAM_THREADS)
+            L(body)(a, s, c, s->first + done + k, SAFE, 1, 0, &sum, 0, 0);
+        if (end == TURNS * TEAM_THREADS && stopping(c, TURNS))
+            break;
+    }
+    return sum;
+}
+
 INLINE void L(parallel)(const struct arguments *a, L(scope) *s, struct context *c, char *room, L(sum) *sum,
                         L(scan) *scan) {
-    L(span)(a, s, c, 0, s->count, sum, scan);
+    if (L(sum_ordered) || L(scan_used)) {
+        L(span)(a, s, c, 0, s->count, sum, scan);
+        return;
+    }
+    L(sum) mine = L(inside)(a, s, s->first, add_i64(s->first, s->count - 1)) ? L(stride)<true>(a, s, c) : L(stride)<false>(a, s, c);
+    if (L(sum_used))
+        *sum = team_total(c, climb<32, L(sum)>(c, mine, 32).total, TEAM_THREADS / 32);
 }

@@ -104,14 +104,15 @@ INLINE L(sum) scan_tiles(const struct arguments *a, L(scope) *s, struct context 
         second.template load<NEVER_AGAIN>();
     awaited carry(tile_cell(header, runs ? behind : 0));
     if (rehearses) {
-        L(scan) total = first.rehearse().total;
+        L(scan) total = first.rehearse();
         if (LANE == 0)
             post(tile_cell(header, ahead), TOTAL, total);
     }
     if (!runs)
         return identity<L(sum)>(c);
-    auto rows = second.rehearse();
-    return second.template run<NEVER_AGAIN>(rows.prefix(c, carry.value(header, CARRY)));
+    if (WHOLE || !L(counts))
+        second.rehearse();
+    return second.template run<NEVER_AGAIN>(carry.value(header, CARRY));
 }
 
 ENTRY(run, BLOCK_THREADS) {

@@ -1,5 +1,5 @@
-// The one tree within a thread, a warp and a team, for any tuple. Operands keep their order, and nothing is
-// padded: `count` says how many values are real, and costs nothing where it is a constant.
+// The one tree within a thread, a warp and a team, for any tuple. `count` says how many values are real, and the
+// rest must be the identity. Only a plain tuple is joined with those, or has its operands swapped.
 // Every lane of the warp makes each call, and every thread of the team each call of team_*.
 #ifndef SKELETON_CUDA_WARP_H
 #define SKELETON_CUDA_WARP_H
@@ -21,7 +21,7 @@ template <int N, class T> INLINE T thread_total(struct context *c, const T *valu
         return values[0];
     } else {
         T left = thread_total<N / 2>(c, values, count);
-        return count > N / 2 ? joined(c, left, thread_total<N / 2>(c, values + N / 2, count - N / 2)) : left;
+        return is_plain(left) || count > N / 2 ? joined(c, left, thread_total<N / 2>(c, values + N / 2, count - N / 2)) : left;
     }
 }
 
@@ -30,7 +30,7 @@ template <int N, class T> INLINE void thread_prefixes(struct context *c, const T
         out[0] = carry;
     } else {
         thread_prefixes<N / 2>(c, values, count, carry, out);
-        if (count > N / 2)
+        if (is_plain(carry) || count > N / 2)
             carry = joined(c, carry, thread_total<N / 2>(c, values, N / 2));
         thread_prefixes<N / 2>(c, values + N / 2, count - N / 2, carry, out + N / 2);
     }
@@ -38,7 +38,7 @@ template <int N, class T> INLINE void thread_prefixes(struct context *c, const T
 
 // One level up, between this lane and its partner, in both of them.
 template <class T> INLINE T joined_across(struct context *c, T mine, T other, int bit) {
-    bool later = !commutes(mine) && LANE & bit;
+    bool later = !is_plain(mine) && LANE & bit;
     return joined(c, later ? other : mine, later ? mine : other);
 }
 
@@ -47,7 +47,9 @@ template <int N, class T> struct climb {
     T siblings[5], total;
     int count;
 
-    __device__ __forceinline__ climb(struct context *c, T value, int real) : total(value), count(real) {
+    climb() = default;
+
+    __device__ __forceinline__ climb(struct context *c, T value, int real) : total(value), count(is_plain(value) ? N : real) {
         UNROLL for (int level = 0; 1 << level < N; level++) {
             int bit = 1 << level, right = (LANE % N & -(2 * bit)) + bit;
             siblings[level] = from_partner(total, bit);
@@ -124,13 +126,33 @@ template <class T> INLINE climb<MOST_TEAM_THREADS / 32, T> team_climb(struct con
         if (LANE == 0)
             ((T *)exchange)[WARP] = total;
         __syncthreads();
-        total = ((T *)exchange)[LANE % MOST_WARPS < count ? LANE % MOST_WARPS : 0];
+        total = LANE % MOST_WARPS < count ? ((T *)exchange)[LANE % MOST_WARPS] : identity<T>(c);
     }
     return climb<MOST_WARPS, T>(c, total, count);
 }
 
 template <class T> INLINE T team_total(struct context *c, T total, int count) {
     return TEAM_THREADS > 32 ? team_climb(c, total, count).total : total;
+}
+
+// A scan that counts has one integer, to which each index adds 0 or 1.
+template <class T> INLINE bool is_counted(T term) {
+    return *(const u8 *)&term;
+}
+
+INLINE u32 warp_sum(u32 value) {
+#if __CUDA_ARCH__ >= 800
+    return __reduce_add_sync(ALL_LANES, value);
+#else
+    UNROLL for (int bit = 1; bit < 32; bit *= 2) value += from_partner(value, bit);
+    return value;
+#endif
+}
+
+template <class T> INLINE T counted(u32 count) {
+    T state = {};
+    memcpy(&state, &count, sizeof(T) < 4 ? sizeof(T) : 4);
+    return state;
 }
 
 // The part of `count` positions that one warp of a team takes: a subtree, of whole tiles.
