@@ -168,6 +168,10 @@ void pp_call_set_device(pp_call *call, pp_device device) {
     call->run.device = device;
 }
 
+void pp_call_set_priority(pp_call *call, int priority) {
+    call->run.priority = priority;
+}
+
 void pp_call_set_deadline(pp_call *call, int milliseconds) {
     call->run.deadline_ms = milliseconds;
 }

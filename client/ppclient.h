@@ -151,6 +151,9 @@ int pp_call_set_range(pp_call *call, int axes, const int64_t *lo, const int64_t 
 
 void pp_call_set_device(pp_call *call, pp_device device);
 
+/* Among one user's jobs that are ready to run, higher goes first. The default is 0. */
+void pp_call_set_priority(pp_call *call, int priority);
+
 /* A job that has not finished this long after its launch ends with PP_EDEADLINE. 0, the default, is no limit.
  */
 void pp_call_set_deadline(pp_call *call, int milliseconds);

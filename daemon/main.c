@@ -88,6 +88,7 @@ static void reload(struct daemon *daemon) {
     }
     settings_fit(&settings, &daemon->services.devices);
     daemon->services.settings = settings;
+    scheduler_set_watchdog(daemon->services.scheduler, (int)settings.watchdog_seconds);
     server_apply_limits(daemon->server);
     log_line(LOG_INFO, "reloaded the settings");
 }

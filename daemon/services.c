@@ -18,6 +18,7 @@ int services_start(struct services *s, const char *cache_directory, bool use_gpu
         return status;
     s->memory = memory_new(s->loop, &s->devices);
     s->scheduler = scheduler_new(s->loop, s->spinner, &s->devices, s->memory, s->jit);
+    scheduler_set_watchdog(s->scheduler, (int)s->settings.watchdog_seconds);
     return 0;
 }
 

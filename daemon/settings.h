@@ -8,6 +8,7 @@
 #define SETTINGS(X)                  \
     X(limits, source_bytes, 4 << 20) \
     X(limits, compile_seconds, 60)   \
+    X(limits, watchdog_seconds, 10)  \
     X(daemon, threads, 0)            \
     X(daemon, cache_bytes, 1 << 30)  \
     X(daemon, drain_seconds, 30)

@@ -31,6 +31,7 @@ enum { PROTOCOL_VERSION = 1 };
     X(PING, ping)           \
     X(STATUS, status)       \
     X(NAMES, names)         \
+    X(TRACE, trace)         \
     X(JOBS, jobs)           \
     X(METRICS, metrics)
 
@@ -109,6 +110,7 @@ typedef struct {
     X(text, explanation)                                                   \
     X(flag, explain)                                                       \
     X(flag, unfused)                                                       \
+    X(integer, priority)                                                   \
     X(integer, deadline_ms)                                                \
     X(text, token)      /* makes a job run at most once */                 \
     X(integer, request) /* the id of this connection's `run` */            \

@@ -12,6 +12,11 @@ int request_reply(const struct request *request, const struct message *message) 
     return 0;
 }
 
+int request_reply_tree(const struct request *request, msgpack_object tree) {
+    channel_reply_object(request->connection->channel, &request->route, &tree);
+    return 0;
+}
+
 void connection_fail(struct connection *connection, const struct route *route, const struct error *error) {
     struct message message = message_of_error(error);
     channel_reply(connection->channel, route, &message);

@@ -68,7 +68,9 @@ typedef int verb_handler(const struct request *request, struct error *error);
 VERBS(VERB_HANDLER)
 #undef VERB_HANDLER
 
-int request_reply(const struct request *request, const struct message *message); // returns 0
+// Both return 0.
+int request_reply(const struct request *request, const struct message *message);
+int request_reply_tree(const struct request *request, msgpack_object tree);
 void connection_fail(struct connection *connection, const struct route *route, const struct error *error);
 
 // Takes the socket.
@@ -175,11 +177,11 @@ struct ticket {
     uint64_t started;
     size_t charged;
     enum placement placement;
+    int priority;
     bool needs_cores;
     int watcher; // closed at the end, which its other end sees
     uv_timer_t *deadline;
     struct parcel *parcel; // NULL if the client is attached
-    char entry[];
 };
 
 void tickets_cancel(struct connection *connection, const char *why);

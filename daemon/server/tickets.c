@@ -119,6 +119,8 @@ static int check_run(const struct request *request, struct error *error) {
         return error_set(error, PP_EPROTO, "request %u is still running", request->route.id);
     if (request->message.deadline_ms < 0)
         return error_set(error, PP_EINVAL, "a deadline cannot be negative");
+    if (request->message.priority != (int)request->message.priority)
+        return error_set(error, PP_EINVAL, "a priority has 32 bits");
     if (token && strlen(token) > MAX_TOKEN)
         return error_set(error, PP_ELIMIT, "a token has at most %d bytes", MAX_TOKEN);
     if (token && g_queue_find_custom(&connection->user->tokens, token, (GCompareFunc)strcmp))
@@ -128,16 +130,14 @@ static int check_run(const struct request *request, struct error *error) {
 
 static struct ticket *ticket_new(const struct request *request) {
     struct server *server = request->connection->server;
-    const char *entry = request->message.entry ? request->message.entry : "";
-    size_t size = strlen(entry) + 1;
-    struct ticket *ticket = g_malloc(sizeof *ticket + size);
+    struct ticket *ticket = g_new(struct ticket, 1);
     *ticket = (struct ticket){request->connection,
                               request->route,
                               .id = ++server->last_job,
                               .started = uv_now(server->services->loop),
                               .placement = request->message.device,
+                              .priority = (int)request->message.priority,
                               .watcher = -1};
-    memcpy(ticket->entry, entry, size);
     return ticket;
 }
 
@@ -187,6 +187,7 @@ int serve_run(const struct request *request, struct error *error) {
         .placement = request->message.device,
         .unfused = request->message.unfused,
         .explain = request->message.explain,
+        .priority = (int)request->message.priority,
         .done = on_done,
         .needs_cores = on_needs_cores,
     };
@@ -194,6 +195,7 @@ int serve_run(const struct request *request, struct error *error) {
         account_charge(job.account, RESOURCE_JOBS, 1, error) < 0)
         return error->code;
     struct ticket *ticket = job.data = ticket_new(request);
+    job.id = ticket->id;
     if (charge(ticket, &call, error) < 0 ||
         (!channel_is_attached(connection->channel) && parcel_new(&call, &ticket->parcel, error) < 0) ||
         job_submit(connection->server->services->scheduler, &job, &ticket->job, error) < 0) {

@@ -188,12 +188,30 @@ DEVICE_TEST(jobs, a_deadline_ends_one) {
     FAILS(pp_job_wait(job, PP_FOREVER), PP_EDEADLINE, "deadline");
 }
 
+OWN_DEVICE_TEST(jobs, leave_a_trace, "") {
+    OK(RUN("kernel traced(index i, int x[]) { x[i] = 1; }", NULL,
+           ARG_ARRAY("x", make_array(PP_I32, 8, NULL))));
+    const msgpack_object *events = look_up(stock_ask(&(struct message){VERB_TRACE}), "traceEvents");
+    int spans = 0, tracks = 0;
+    for (uint32_t i = 0; i < events->via.array.size; i++) {
+        const msgpack_object *event = &events->via.array.ptr[i];
+        spans += text_has(event, "name", "traced") && number_at(event, "args.job") == 1 &&
+                 number_at(event, "pid") == (test_device == PP_GPU ? 2 : 1);
+        tracks += text_has(event, "name", "thread_name");
+    }
+    cr_assert(spans == 1 && tracks >= 1);
+}
+
 OWN_TEST(jobs, are_listed_and_cancelled_by_number, "") {
     pp_job *job;
-    OK(launch_endless(test_client, &job));
+    pp_call *call = prepare(ENDLESS);
+    OK(pp_call_set_array(call, "x", make_array(PP_I64, 2, NULL)));
+    pp_call_set_priority(call, -3);
+    OK(pp_call_launch(call, &job));
     EVENTUALLY(STATUS("jobs") == 1);
     const msgpack_object *jobs = stock_ask(&(struct message){VERB_JOBS});
-    cr_assert(text_has(jobs, "jobs.0.entry", "endless") && number_at(jobs, "jobs.0.pid") == getpid());
+    cr_assert(text_has(jobs, "jobs.0.entry", "endless") && number_at(jobs, "jobs.0.pid") == getpid() &&
+              number_at(jobs, "jobs.0.priority") == -3);
     struct message cancel = {VERB_CANCEL, .job = number_at(jobs, "jobs.0.id")};
     cr_assert_null(look_up(stock_ask(&cancel), "code"));
     FAILS(pp_job_wait(job, PP_FOREVER), PP_ECANCELED, "cancelled");
