@@ -237,10 +237,12 @@ static int start(struct gpu *gpu, struct error *error) {
         (status = CU(error, cuMemHostAlloc, &mailbox, sizeof(struct mailbox), CU_MEMHOSTALLOC_DEVICEMAP)))
         return status;
     gpu->mailbox = memset(mailbox, 0, offsetof(struct mailbox, parcels));
-    if ((status =
-             allocate(&gpu->device, sizeof(struct padded_signals[STREAM_COUNT][DEPTH]), &signals, error)))
+    size_t signals_size = sizeof(struct padded_signals[STREAM_COUNT][DEPTH]);
+    if ((status = allocate(&gpu->device, signals_size + STREAM_COUNT * ZEROS_SIZE, &signals, error)))
         return status;
     gpu->signals = (CUdeviceptr)signals;
+    for (int i = 0; i < STREAM_COUNT; i++)
+        gpu->streams[i].zeros = gpu->signals + signals_size + i * ZEROS_SIZE;
     // Loads the sort's kernels, while nobody waits. If that fails, so will sorts.
     cuda_sort(SCALAR_U32, NULL, NULL, 0, 1 << 20, NULL, &(size_t){0}, NULL);
     return 0;

@@ -28,6 +28,15 @@ static int call_sort(struct gpu *gpu, struct operation *operation, void *scratch
     return gpu_check(gpu, driver_check(result, "cub::DeviceRadixSort", error));
 }
 
+static size_t whole_scratch(const struct arrangement *arrangement) {
+    return (arrangement->scratch_size + arrangement->values_size + 255) / 256 * 256;
+}
+
+// Clearing a small scratch would take as long as the step.
+static bool uses_stream_zeros(const struct arrangement *arrangement) {
+    return arrangement->zeroed_size && whole_scratch(arrangement) <= ZEROS_SIZE / 8;
+}
+
 int flight_prepare(struct device *device, struct operation *operation, struct error *error) {
     if (operation->kind == OPERATION_SORT) {
         gpu_enter(gpu_of(device));
@@ -37,6 +46,8 @@ int flight_prepare(struct device *device, struct operation *operation, struct er
     if (status < 0)
         return status;
     const struct arrangement *arrangement = &operation->step.arrangement;
+    if (uses_stream_zeros(arrangement))
+        operation->scratch_size = 0;
     for (int i = 0; i < arrangement->pass_count; i++)
         if (arrangement->passes[i].pieces > INT32_MAX)
             return error_set(error, PP_ELIMIT, "the range is too long for one launch on a GPU");
@@ -74,6 +85,23 @@ static void upload(struct flight *flight, void *to, const void *from, size_t siz
                 size, stream_flush(flight->stream));
 }
 
+static void provide_zeros(struct flight *flight) {
+    struct operation *operation = flight->operation;
+    struct stream *stream = flight->stream;
+    const struct arrangement *arrangement = &operation->step.arrangement;
+    if (!uses_stream_zeros(arrangement)) {
+        zero(flight, operation->scratch, arrangement->zeroed_size);
+        return;
+    }
+    if (stream->zeros_used + whole_scratch(arrangement) > ZEROS_SIZE) {
+        VITAL_COMMAND(stream->gpu, cuMemsetD8Async, stream->zeros, 0, stream->zeros_used,
+                      stream_flush(stream));
+        stream->zeros_used = 0;
+    }
+    operation->scratch = (void *)(stream->zeros + stream->zeros_used);
+    stream->zeros_used += whole_scratch(arrangement);
+}
+
 // Gives a step its places, cleared, and returns where its large values are staged.
 static void *find_places(struct flight *flight) {
     struct operation *operation = flight->operation;
@@ -105,6 +133,7 @@ static void issue_step(struct flight *flight) {
     const struct arrangement *arrangement = &operation->step.arrangement;
     const struct kernels *kernels = operation->step.module->handle;
     alignas(16) char packed[MAX_PACKED];
+    provide_zeros(flight);
     void *staged = find_places(flight);
     size_t size = step_pack(operation->step.module->code, &operation->step.launch, arrangement,
                             &flight->places, staged, packed);
@@ -115,7 +144,6 @@ static void issue_step(struct flight *flight) {
         zero(flight, &flight->places.signals->arrived,
              sizeof(struct signals) - offsetof(struct signals, arrived));
     slot->dirty = false;
-    zero(flight, operation->scratch, arrangement->zeroed_size);
     upload(flight, flight->places.values, staged, arrangement->values_size);
 
     for (int i = 0; i < arrangement->pass_count && !operation->error.code; i++) {

@@ -23,6 +23,7 @@ enum {
     SMALL_RESULTS = 960,
     PARCEL_COUNT = 64,
     PARCEL_SIZE = 512 << 10,
+    ZEROS_SIZE = 2 << 20, // for each stream
 };
 
 struct kernels {
@@ -89,6 +90,8 @@ struct stream {
         uint32_t stops; // a launch's serial is one more than this
         bool dirty;     // its signals' counters may not be zero
     } slots[DEPTH];
+    CUdeviceptr zeros; // small scratch that must start as zeros is cut from here, and cleared in bulk
+    size_t zeros_used;
     int batch_size;
     struct kernel_launch *batch;
 };
@@ -111,7 +114,7 @@ struct gpu {
     CUstream control, service; // for stop flags alone; for zeroing new memory
     int most_shared;
     struct mailbox *mailbox;
-    CUdeviceptr signals; // padded_signals, by stream and slot
+    CUdeviceptr signals; // padded_signals, by stream and slot, and then the streams' zeros
     struct gate gate;
     atomic_bool has_news; // the backlog is worth another look
     atomic_int doubt;     // the error of a call that failed on another thread
