@@ -53,8 +53,9 @@ struct operation {
     struct operation *const *after;
     int after_count;
 
-    double estimate; // seconds, or INFINITY for a step that is not bounded; the CPU runs a tiny one at once
-    bool crowded;    // more work is ready behind it, so even a small one is better shared out
+    double estimate;               // seconds; the CPU runs a tiny one at once
+    bool unbounded;                // a step that may take any time, whatever its estimate
+    bool crowded;                  // more work is ready behind it, so even a small one is better shared out
     const struct account *account; // users share the CPU equally; may be NULL
     int priority;                  // on the CPU, among one user's operations: the higher goes first
     void (*done)(struct operation *operation);

@@ -31,7 +31,8 @@ static double work_after(struct stream *stream, uint64_t number) {
 }
 
 static double estimate_of(const struct flight *flight) {
-    return MIN(flight->operation->estimate, UNBOUNDED_ESTIMATE);
+    return flight->operation->unbounded ? UNBOUNDED_ESTIMATE
+                                        : MIN(flight->operation->estimate, UNBOUNDED_ESTIMATE);
 }
 
 // The stream, among some, of a flight that this one follows and that has little behind it; or NULL.
@@ -93,7 +94,7 @@ static void dismiss_step(struct gate *gate) {
 static bool take_resources(struct gpu *gpu, struct flight *flight) {
     if (!flight_take_parcels(gpu, flight))
         return false;
-    if (flight->operation->kind != OPERATION_STEP || !isinf(flight->operation->estimate))
+    if (!flight->operation->unbounded && !isinf(flight->operation->estimate))
         return true;
     if (!(flight->unbounded = admit_step(&gpu->gate))) {
         gpu->taken_parcels &= ~flight->parcels;
