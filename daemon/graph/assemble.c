@@ -92,7 +92,16 @@ static void claim_memory(struct task *task) {
         enum use use = !touch->writes ? USE_READ : touch->reads || !touch->whole ? USE_UPDATE : USE_OVERWRITE;
         task->lease.claims[task->lease.claim_count++] =
             (struct claim){storage->buffer, touch->lo, touch->hi - touch->lo, use};
-        node_access(&task->node, &storage->ledger, &task->accesses[k], touch->lo, touch->hi, touch->writes);
+    }
+}
+
+static void connect_arrays(struct task *task) {
+    for (int k = 0; k < task->slot_count; k++) {
+        const struct footprint *footprint = &task->footprints[k];
+        const struct touch *touch = &footprint->touch;
+        if (is_touched(touch))
+            node_access(&task->node, &footprint->operand->array.storage->ledger, &task->accesses[k],
+                        touch->lo, touch->hi, touch->writes);
     }
 }
 
@@ -117,7 +126,7 @@ static void connect_scalars(struct task *task, const struct action *action) {
     }
 }
 
-struct task *task_new(struct job *job, struct action *const *actions, int count) {
+struct task *task_new(struct job *job, struct action *const *actions, int count, bool crowded) {
     int slots = 0;
     for (int k = 0; k < count && actions[0]->kind != ACTION_COMPUTE; k++)
         slots += actions[k]->issue.count;
@@ -130,6 +139,15 @@ struct task *task_new(struct job *job, struct action *const *actions, int count)
     claim_memory(task);
     for (int k = 0; k < count; k++)
         connect_scalars(task, actions[k]);
-    task_enter(task);
+    task->operation.crowded = crowded;
+
+    // A job's only task follows nothing, and if it is small it is over before anything can follow it.
+    bool at_once = job->tasks.length == 0 && !job->explanation;
+    if (!at_once)
+        connect_arrays(task);
+    if (!task_enter(task, at_once))
+        return NULL;
+    if (at_once)
+        connect_arrays(task);
     return task;
 }

@@ -242,13 +242,14 @@ enum progress control_run(struct job *job) {
     // Starting again only at the half lets the work go out in batches.
     if (job->tasks.length > MAX_TASKS / 2 && job->throttled)
         return CONTROL_BLOCKED;
-    for (int done = 0; done < INSTRUCTIONS_PER_TURN; done++) {
+    for (int done = 0; done < INSTRUCTIONS_PER_TURN && job->scheduler->effort < EFFORT_PER_TURN; done++) {
         job->throttled = job->tasks.length >= MAX_TASKS;
         if (job->throttled)
             return CONTROL_BLOCKED;
         if (must_wait(job, job->frame->next)) {
             window_flush(job);
-            return CONTROL_BLOCKED;
+            if (must_wait(job, job->frame->next))
+                return CONTROL_BLOCKED;
         }
         if (execute(job, job->frame->next++) < 0 || !job->frame) {
             window_flush(job);

@@ -13,7 +13,8 @@ struct draft {
     struct program *program;
     struct arena *arena;
     const char *name;
-    GTree *names; // of variables
+    GTree *names;         // of variables
+    GHashTable *integers; // constants, which many nodes share
     GPtrArray *parameters, *locals, *launches;
     GArray *edges;
 };
@@ -41,6 +42,7 @@ int draft_new(struct program *standard, const char *name, struct draft **draft, 
                              arena,
                              arena_printf(arena, "%s", name),
                              g_tree_new((GCompareFunc)strcmp),
+                             g_hash_table_new(NULL, NULL),
                              g_ptr_array_new(),
                              g_ptr_array_new(),
                              g_ptr_array_new(),
@@ -52,6 +54,7 @@ void draft_free(struct draft *draft) {
     if (!draft)
         return;
     g_tree_unref(draft->names);
+    g_hash_table_unref(draft->integers);
     g_ptr_array_unref(draft->parameters);
     g_ptr_array_unref(draft->locals);
     g_ptr_array_unref(draft->launches);
@@ -78,6 +81,14 @@ static const struct type *keep_type(struct arena *arena, const struct type *type
                                          keep_type(arena, field->type), field->offset};
     }
     return copy;
+}
+
+static struct expr *integer(struct draft *draft, int64_t value) {
+    struct expr *constant = g_hash_table_lookup(draft->integers, GSIZE_TO_POINTER(value));
+    if (!constant)
+        g_hash_table_insert(draft->integers, GSIZE_TO_POINTER(value),
+                            constant = expr_integer(draft->arena, value));
+    return constant;
 }
 
 static struct variable *add_variable(struct draft *draft, GPtrArray *list, struct variable variable) {
@@ -122,7 +133,7 @@ int draft_temporary(struct draft *draft, const struct variable *temporary, const
         return like ? error_set(error, PP_EINVAL, "'%s' is no array, and has no shape", model) : PP_ENOENT;
     variable.rank = like ? like->rank : variable.rank;
     for (int d = 0; d < MIN(variable.rank, MAX_RANK); d++)
-        variable.shape[d] = like ? expr_length(draft->arena, like, d) : expr_integer(draft->arena, shape[d]);
+        variable.shape[d] = like ? expr_length(draft->arena, like, d) : integer(draft, shape[d]);
     int status = check_room(draft->locals->len, MAX_NODES, "temporaries", error);
     return status < 0 ? status : declare(draft, draft->locals, variable, error);
 }
@@ -146,8 +157,8 @@ static struct expr *linked_operand(struct draft *draft, const struct match *matc
         return NULL;
     }
     struct expr *view = expr_view(draft->arena, variable);
-    view->lo = link->sliced ? expr_integer(draft->arena, link->lo) : NULL;
-    view->hi = link->sliced ? expr_integer(draft->arena, link->hi) : NULL;
+    view->lo = link->sliced ? integer(draft, link->lo) : NULL;
+    view->hi = link->sliced ? integer(draft, link->hi) : NULL;
     return view;
 }
 
@@ -201,8 +212,8 @@ static int add_launch(struct draft *draft, const struct job_request *request, co
     launch->expr =
         expr_with(draft->arena, (struct expr){EXPR_CALL, launch->at, .function = function}, count, operands);
     for (int axis = 0; axis < request->axes; axis++) {
-        launch->lo[axis] = expr_integer(draft->arena, request->range.lo[axis]);
-        launch->hi[axis] = expr_integer(draft->arena, request->range.hi[axis]);
+        launch->lo[axis] = integer(draft, request->range.lo[axis]);
+        launch->hi[axis] = integer(draft, request->range.hi[axis]);
     }
     program_keep(draft->program, request->program);
     g_ptr_array_add(draft->launches, launch);

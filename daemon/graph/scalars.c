@@ -103,6 +103,10 @@ static int blame(struct job *job, struct error *cause) {
 int evaluate_integer(struct job *job, const struct expr *expr, int64_t *value) {
     struct error cause = {0};
     *value = 0;
+    if (expr->kind == EXPR_CONSTANT && expr->type == SCALAR_TYPE(I64)) {
+        *value = *(const int64_t *)expr->bytes;
+        return 0;
+    }
     eval(expr, &(struct environment){frame_value, frame_length, job}, value, &cause);
     return blame(job, &cause);
 }

@@ -1,7 +1,5 @@
 #include "daemon/graph/scheduler.h"
 
-enum { CHORES_PER_TURN = 64 };
-
 void chore_post(GQueue *queue, struct chore *chore) {
     if (chore->queue)
         return;
@@ -23,7 +21,7 @@ static void take_turn(struct scheduler *scheduler, bool notify) {
     if (scheduler->running)
         return;
     scheduler->running = true;
-    for (int done = 0; done < CHORES_PER_TURN; done++) {
+    for (scheduler->effort = 0; scheduler->effort < EFFORT_PER_TURN; scheduler->effort++) {
         GList *link = notify && scheduler->notices.head ? scheduler->notices.head : scheduler->chores.head;
         if (!link)
             break;

@@ -5,6 +5,8 @@
 #include "daemon/errand.h"
 #include "daemon/graph/job.h"
 
+enum { EFFORT_PER_TURN = 128 };
+
 struct chore {
     void (*run)(struct chore *chore);
     GList link;
@@ -27,6 +29,7 @@ struct scheduler {
     GQueue chores;
     GQueue notices; // chores that call the server back
     bool running;
+    int effort; // chores and operations so far in this turn
     GQueue spare_tasks;
     struct lane lanes[MAX_DEVICES];
 

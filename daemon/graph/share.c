@@ -80,7 +80,7 @@ static struct share *find_share(const struct lane *lane, const struct account *a
 }
 
 bool share_enter(struct task *task) {
-    if (task->choice.seconds < SHORT)
+    if (task->choice.seconds < SHORT || task->lease.device->number == 0)
         return true;
     struct lane *lane = lane_of(task);
     struct share *share = task->share = find_share(lane, task->lease.account);

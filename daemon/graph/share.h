@@ -1,8 +1,7 @@
-// Shares of a device, between users and between one user's priorities.
+// Shares of a GPU, between users and between one user's priorities. The CPU's pool sees to its own.
 //
-// A device divides itself equally among the operations that it has. So each user may have only enough long
-// ones there to fill an equal part of it, and the rest are held back, the highest priority first. Short ones
-// never are.
+// A GPU divides itself among the operations that it has. So each user may have only enough long ones there to
+// fill an equal part of it, and the rest are held back, the highest priority first. Short ones never are.
 #pragma once
 
 #include "daemon/graph/task.h"

@@ -170,8 +170,7 @@ static void ignore_outcome(G_GNUC_UNUSED struct jit_request *request,
                            G_GNUC_UNUSED const struct error *error) {
 }
 
-// While one step is compiled, idle cores can compile those that come next, which will likely run beside it.
-static void compile_ahead(const struct task *task) {
+void compile_ahead(const struct task *task) {
     struct scheduler *scheduler = task->job->scheduler;
     int left = MIN(scheduler->devices->list[0]->machine.units, MAX_EARLY_COMPILES);
     for (const GList *link = task->link.next; link && left > 1; link = link->next) {
@@ -297,7 +296,10 @@ static void submit(struct task *task) {
         if (edge->from && task_of(edge->from)->state == TASK_RUNNING)
             after[operation->after_count++] = &task_of(edge->from)->operation;
     operation->estimate = task->unbounded ? INFINITY : task->choice.modelled;
-    operation->crowded = task->job->scheduler->chores.length > 1;
+    operation->crowded |= task->job->scheduler->chores.length > 1;
+    operation->account = task->lease.account;
+    operation->priority = task->job->request.priority;
+    task->job->scheduler->effort++;
     bool finished = device->backend->submit(device, operation);
     operation->after = NULL;
     if (finished)
@@ -323,8 +325,8 @@ static void handle_refusal(struct task *task) {
     }
 }
 
-static void advance(struct chore *chore) {
-    struct task *task = CONTAINER_OF(chore, struct task, chore);
+// As far as it can go without waiting.
+static void proceed(struct task *task) {
     enum task_state before;
     do {
         before = task->state;
@@ -339,10 +341,15 @@ static void advance(struct chore *chore) {
         else if (before == TASK_LEASED)
             submit(task);
     } while (task->state != before || (before < TASK_RUNNING && task->operation.error.code));
+    if (task->state != TASK_FINISHED && task->lease.device && !task->lane_link.data)
+        watchdog_add(task);
+}
+
+static void advance(struct chore *chore) {
+    struct task *task = CONTAINER_OF(chore, struct task, chore);
+    proceed(task);
     if (task->state == TASK_FINISHED && task->node.waiting == 0)
         retire(task);
-    else if (task->lease.device && !task->lane_link.data)
-        watchdog_add(task);
 }
 
 static void resume(struct task *task, enum task_state state, const struct error *error) {
@@ -384,12 +391,20 @@ void task_stop(struct task *task) {
         post(task);
 }
 
-void task_enter(struct task *task) {
+bool task_enter(struct task *task, bool at_once) {
     task->node.wake = wake;
     task->chore.run = advance;
     task->compilation.ready = on_compiled;
     task->lease.ready = on_leased;
     task->operation.done = on_finished;
     g_queue_push_tail_link(&task->job->tasks, &task->link);
-    wake(&task->node);
+    if (at_once)
+        proceed(task);
+    if (task->state == TASK_FINISHED && !task->operation.error.code) {
+        retire(task);
+        return false;
+    }
+    if (!at_once || task->state == TASK_FINISHED)
+        wake(&task->node);
+    return true;
 }

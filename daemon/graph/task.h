@@ -53,11 +53,16 @@ struct task {
 };
 
 // assemble.c. Takes over the actions, whose operands no longer count as holders.
-struct task *task_new(struct job *job, struct action *const *actions, int count);
+// `crowded` says that independent work comes right after it. Gives NULL if the task has run already.
+struct task *task_new(struct job *job, struct action *const *actions, int count, bool crowded);
 void task_free(struct task *task);
 
-// Adds a task that has all of its edges to its job.
-void task_enter(struct task *task);
+// Adds a task to its job. One that waits for nothing may start `at_once`. Returns false if it is gone
+// already.
+bool task_enter(struct task *task, bool at_once);
+
+// While one step is compiled, idle cores can compile those that come next, for the same device.
+void compile_ahead(const struct task *task);
 
 void task_admit(struct task *task);
 

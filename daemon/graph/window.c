@@ -136,7 +136,7 @@ static void make_task(struct job *job, const struct group *group, struct task **
             if (action->operands[j].array.storage)
                 action->operands[j].array.storage->holders--;
     }
-    struct task *task = task_new(job, actions, count);
+    struct task *task = task_new(job, actions, count, group->crowded);
     FOR_EACH_BIT (k, group->members)
         tasks[k] = task;
     if (job->explanation)
@@ -165,6 +165,9 @@ void window_flush(struct job *job) {
     }
     make_computations(job, computations, tasks);
     job->window_count = 0;
+    const struct task *oldest = g_queue_peek_head(&job->tasks);
+    if (oldest && oldest->state == TASK_COMPILING)
+        compile_ahead(oldest);
 }
 
 void window_discard(struct job *job) {

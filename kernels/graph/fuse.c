@@ -161,8 +161,10 @@ int fuse_groups(struct issue *const *window, uint64_t chosen, bool enabled, stru
             memmove(&clusters[at], &clusters[at + 1], (--count - at) * sizeof *clusters);
         }
     }
-    for (int k = 0; k < count; k++)
+    for (int k = 0; k < count; k++) {
         groups[k] = clusters[k].group;
+        groups[k].crowded = k + 1 < count && !(clusters[k + 1].follows & groups[k].members);
+    }
     return count;
 }
 

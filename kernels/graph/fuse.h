@@ -32,6 +32,7 @@ struct group {
     uint64_t members;
     enum separation why; // unless it is APART_UNRELATED, what keeps it from the group of the issue `from`
     int from;
+    bool crowded; // the next group does not depend on it
 };
 
 // Groups the issues in `chosen`, in an order in which they can run, and returns how many groups there are.

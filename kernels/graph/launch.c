@@ -176,7 +176,8 @@ static void lower_ungated(struct lowering *lowering, const struct stmt *stmt) {
             launch.hi[axis] = simplify(lowering, stmt->hi[axis]);
         }
     }
-    g_autofree struct passing *passing = g_new0(struct passing, 1);
+    g_autofree struct passing *passing = g_new(struct passing, 1);
+    passing->return_count = 0;
     passing->lowering = lowering;
     for (int k = 0; k < call->count; k++) {
         const struct variable *parameter = function->variables[function->axes + k];

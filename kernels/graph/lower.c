@@ -29,30 +29,39 @@ static void collect(struct collection *collection, const struct expr *expr) {
 }
 
 static struct variables keep(struct lowering *lowering, struct collection *collection) {
-    g_autoptr(GPtrArray) found = collection->variables;
-    return (struct variables){arena_copy(lowering->arena, found->pdata, found->len * sizeof(void *)),
-                              found->len};
+    GPtrArray *found = collection->variables;
+    struct variables kept = {
+        found->len ? arena_copy(lowering->arena, found->pdata, found->len * sizeof(void *)) : NULL,
+        found->len};
+    g_ptr_array_set_size(found, 0);
+    return kept;
 }
 
 struct formula formula_of(struct lowering *lowering, const struct expr *expr, const struct expr *place) {
-    struct collection inputs = {g_ptr_array_new(), .lengths = true};
+    struct collection inputs = {lowering->found, .lengths = true};
     collect(&inputs, expr);
     collect(&inputs, place);
     return (struct formula){expr, place, keep(lowering, &inputs)};
 }
 
-void append(struct lowering *lowering, struct instruction instruction) {
-    const struct function *callee = instruction.function;
-    struct collection awaited = {g_ptr_array_new()};
-    collect(&awaited, instruction.expr);
-    for (int d = 0; instruction.shape && d < instruction.variable->rank; d++)
-        collect(&awaited, instruction.shape[d]);
-    for (int axis = 0; instruction.hi && axis < callee->axes; axis++) {
-        collect(&awaited, instruction.lo[axis]);
-        collect(&awaited, instruction.hi[axis]);
+static void collect_from_launch(struct collection *awaited, const struct instruction *launch) {
+    const struct function *callee = launch->function;
+    for (int axis = 0; launch->hi && axis < callee->axes; axis++) {
+        collect(awaited, launch->lo[axis]);
+        collect(awaited, launch->hi[axis]);
     }
-    for (int k = 0; callee && k < callee->parameter_count - callee->axes; k++)
-        collect(&awaited, instruction.actuals[k].view);
+    for (int k = 0; k < callee->parameter_count - callee->axes; k++)
+        collect(awaited, launch->actuals[k].view);
+}
+
+void append(struct lowering *lowering, struct instruction instruction) {
+    struct collection awaited = {lowering->found};
+    if (instruction.code == DO_LAUNCH || instruction.code == DO_CALL)
+        collect_from_launch(&awaited, &instruction);
+    else
+        collect(&awaited, instruction.expr);
+    for (int d = 0; instruction.code == DO_ALLOCATE && d < instruction.variable->rank; d++)
+        collect(&awaited, instruction.shape[d]);
     instruction.awaited = keep(lowering, &awaited);
     instruction.at = lowering->at;
     g_array_append_val(lowering->code, instruction);
@@ -264,9 +273,10 @@ static int lower(struct program *program, const struct function *function, bool 
 
     g_autoptr(GArray) code = g_array_new(false, false, sizeof(struct instruction));
     g_autoptr(GArray) labels = g_array_new(false, false, sizeof(int));
+    g_autoptr(GPtrArray) found = g_ptr_array_new();
     SCOPED_ERROR failure = {0};
     struct lowering lowering = {
-        program, arena, function, *plan, resizes, code, labels, .at = function->at, .error = &failure};
+        program, arena, function, *plan, resizes, code, labels, found, .at = function->at, .error = &failure};
     if (is_graph)
         lower_graph(&lowering);
     else

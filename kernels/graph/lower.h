@@ -11,6 +11,7 @@ struct lowering {
     bool *resizes;
     GArray *code;       // of instructions, whose targets are labels until the end
     GArray *labels;     // where each label stands
+    GPtrArray *found;   // room for collecting an expression's variables
     struct exit *exits; // the loops and blocks around the statement
     struct location at;
     // The statement assigns as it goes, so each variable is copied at the moment that it is read.

@@ -47,13 +47,19 @@ struct instruction {
     int target;
     struct location at;
     struct variables awaited; // scalars that must be known before it runs
-    const struct variable *variable, *other;
-    const struct expr *expr;
-    struct formula value;
-    const struct function *function;
-    const struct plan *plan;
-    const struct actual *actuals; // for the parameters after the indices
-    const struct expr **shape, **lo, **hi;
+    union {
+        struct {
+            const struct variable *variable, *other;
+            const struct expr *expr, **shape;
+            struct formula value;
+        };
+        struct { // of a LAUNCH or a CALL
+            const struct function *function;
+            const struct plan *plan;
+            const struct actual *actuals; // for the parameters after the indices
+            const struct expr **lo, **hi;
+        };
+    };
 };
 
 struct plan {

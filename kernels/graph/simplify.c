@@ -40,10 +40,20 @@ static bool is_part(const struct expr *expr) {
     return expr->kind == EXPR_PART || expr->kind == EXPR_PICK;
 }
 
+static bool has_simple_indices(const struct lowering *lowering, const struct expr *place) {
+    for (int k = 0; k < place->count; k++)
+        if (!stays_whole(lowering, place->operands[k]))
+            return false;
+    return (!place->lo || stays_whole(lowering, place->lo)) &&
+           (!place->hi || stays_whole(lowering, place->hi));
+}
+
 struct expr *simplify_place(struct lowering *lowering, const struct expr *place) {
     bool nests = is_part(place) || (place->kind == EXPR_VIEW && !place->variable);
     if (!nests && place->kind != EXPR_VARIABLE && place->kind != EXPR_ELEMENT && place->kind != EXPR_VIEW)
         return simplify(lowering, place);
+    if (!nests && has_simple_indices(lowering, place))
+        return (struct expr *)place;
     struct expr *copy = expr_copy(lowering->arena, place);
     for (int k = 0; k < place->count; k++)
         copy->operands[k] = (nests && k == 0 ? simplify_place : simplify)(lowering, place->operands[k]);
