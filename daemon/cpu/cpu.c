@@ -200,7 +200,8 @@ static void deliver(struct task *task) {
 }
 
 static bool submit(struct device *device, struct operation *operation) {
-    if (operation->estimate <= (operation->crowded && device->machine.units > 2 ? TINY / 8 : TINY)) {
+    double alone = operation->crowded && device->machine.units > 2 ? TINY / 8 : TINY;
+    if (operation->estimate <= alone && !operation->unbounded) {
         struct run run;
         begin(&run, device, operation);
         task_run_alone(&run.task);
@@ -209,7 +210,8 @@ static bool submit(struct device *device, struct operation *operation) {
     }
     struct run *run = operation->state = g_aligned_alloc(1, sizeof *run, alignof(struct run));
     begin(run, device, operation);
-    run->task.brief = operation->estimate <= BRIEF;
+    run->task.brief = operation->estimate <= BRIEF && !operation->unbounded;
+    run->task.narrow = operation->estimate <= TINY;
     run->task.done = deliver;
     run->task.user = operation->account;
     run->task.priority = operation->priority;

@@ -19,6 +19,7 @@ enum {
     LINGER = 100000,           // about twice what it costs to wake a thread
     LINGER_FOR_PASS = 1000000, // while some task may still open another pass
     TURN = 200000,             // on one task, when there are others
+    NARROW_TRIAL = 50000,
     LOOP_TURN = 30000,
     LOOP_OVERRUN = 1000000,
 };
@@ -43,6 +44,7 @@ struct pool {
     unsigned news_seen, turns_seen;
     bool helping, crowded;
     uint64_t staffed_at;
+    GQueue on_trial; // narrow tasks, oldest first
 
     pthread_mutex_t lock; // never held while a task's code runs
     GQueue active;        // shares that have tasks
@@ -68,7 +70,7 @@ static void clear_bit(uint64_t *bits, int bit) {
 }
 
 static int free_seats(const struct task *task) {
-    return CLAMP(task->pieces - task->next, 0, task->workers - task->seated);
+    return CLAMP(task->pieces - task->next, 0, (task->narrow ? 1 : task->workers) - task->seated);
 }
 
 // Once every core is taken, only a task that nobody serves gets another thread, and half of the spare threads
@@ -265,13 +267,29 @@ static void relieve_stall(uv_timer_t *timer) {
 static enum pulse await_workers(struct pool *pool) {
     if (pool->crowded && uv_hrtime() - pool->staffed_at > LINGER)
         spinner_rest(pool->spinner);
-    else if (pool->crowded)
-        sched_yield();
+    else if (!pool->helping)
+        sched_yield(); // a worker may have been woken on this core
     return PULSE_EXPECTING;
+}
+
+static void widen(struct pool *pool, uint64_t begun_before) {
+    for (struct task *task; (task = g_queue_peek_head(&pool->on_trial)) && task->begun < begun_before;) {
+        g_queue_pop_head_link(&pool->on_trial);
+        pthread_mutex_lock(&pool->lock);
+        task->narrow = false;
+        pool->news++;
+        pthread_mutex_unlock(&pool->lock);
+    }
+}
+
+static void arm_pool(struct watch *watch) {
+    widen(CONTAINER_OF(watch, struct pool, watch), UINT64_MAX);
 }
 
 static enum pulse poll_pool(struct watch *watch) {
     struct pool *pool = CONTAINER_OF(watch, struct pool, watch);
+    if (pool->on_trial.length)
+        widen(pool, uv_hrtime() - NARROW_TRIAL);
     if (pool->news == pool->news_seen)
         return pool->undelivered ? await_workers(pool) : PULSE_IDLE;
     pthread_mutex_lock(&pool->lock);
@@ -287,6 +305,8 @@ static enum pulse poll_pool(struct watch *watch) {
     for (GList *link; (link = g_queue_pop_head_link(&finished));) {
         task = link->data;
         pool->undelivered--;
+        if (task->narrow)
+            g_queue_unlink(&pool->on_trial, &task->trial_link);
         task->done(task);
     }
     return pulse;
@@ -306,7 +326,11 @@ bool pool_start(struct pool *pool, struct task *task) {
     task->pieces = task->work->advance(task->work);
     if (!task->pieces)
         return true;
-    task->link.data = task;
+    task->link.data = task->trial_link.data = task;
+    if (task->narrow) {
+        task->begun = uv_hrtime();
+        g_queue_push_tail_link(&pool->on_trial, &task->trial_link);
+    }
     task->track = -1;
     task->share = share_of(pool, task->user);
     pthread_mutex_lock(&pool->lock);
@@ -317,8 +341,7 @@ bool pool_start(struct pool *pool, struct task *task) {
     staff(pool);
     if (++pool->undelivered > 1 && !uv_is_active((uv_handle_t *)&pool->stall_timer))
         uv_timer_start(&pool->stall_timer, relieve_stall, STALL_MILLISECONDS, STALL_MILLISECONDS);
-    if (task->brief)
-        spinner_wake(pool->spinner);
+    spinner_wake(pool->spinner);
     return false;
 }
 
@@ -343,7 +366,7 @@ static void size_libuv_pool(int threads) {
 struct pool *pool_new(uv_loop_t *loop, struct spinner *spinner, int threads) {
     size_libuv_pool(threads);
     struct pool *pool = g_new(struct pool, 1);
-    *pool = (struct pool){.watch.poll = poll_pool,
+    *pool = (struct pool){.watch = {poll_pool, arm_pool},
                           .spinner = spinner,
                           .loop = loop,
                           .threads = threads,

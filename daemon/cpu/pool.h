@@ -17,12 +17,14 @@ struct task {
     void (*done)(struct task *task);
     const void *user;    // users get equal shares of the workers
     int priority;        // among one user's tasks, the higher goes first
+    bool narrow;         // it is likely tiny, and gets one worker until it turns out not to be
     atomic_bool stopped; // any thread may set it: no more pieces start
     int track;           // the first worker that ran it, from 1; 0 is the loop thread
 
     // The rest is the pool's, under its lock. Only a thread that has a seat takes pieces.
     struct share *share;
-    GList link;
+    GList link, trial_link;
+    uint64_t begun;
     int seated;
     uint64_t seats[MAX_THREADS / 64];
     int64_t pieces; // of the current pass; 0 between passes

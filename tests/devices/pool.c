@@ -43,6 +43,7 @@ static struct pool *pool;
 static void start(struct probe *probe, int64_t pieces, int workers, bool brief, bool endless) {
     *probe = (struct probe){
         {&probe->work, workers, brief, note_finished}, {advance, run}, pieces, .endless = endless};
+    probe->task.narrow = pieces % 2 == 0;
     cr_assert(!pool_start(pool, &probe->task));
 }
 
