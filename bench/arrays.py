@@ -16,6 +16,7 @@ import ppclient
 
 STEPS = 30  # of conjugate gradients
 Work = Callable[..., Any]
+failures: list[str] = []
 
 
 @dataclass
@@ -106,11 +107,14 @@ def compare(label: str, ours: Work, expected: Any, peers: list[tuple[Library, Wo
     """`expected` is ppd's result, or a tuple of them."""
     times = {}
     for library, work in peers:
-        found = work()
-        pairs = zip(expected, found, strict=True) if isinstance(expected, tuple) else [(expected, found)]
-        if not all(close(a, b if isinstance(b, float) else library.download(b)) for a, b in pairs):
-            sys.exit(f"{label} FAILED: {library.name}'s result differs")
-        times[library.name] = median_seconds(work)
+        try:
+            found = work()
+            pairs = zip(expected, found, strict=True) if isinstance(expected, tuple) else [(expected, found)]
+            if not all(close(a, b if isinstance(b, float) else library.download(b)) for a, b in pairs):
+                raise ValueError("its result differs")
+            times[library.name] = median_seconds(work)
+        except Exception as error:
+            failures.append(f"{label} FAILED beside {library.name}: {error}")
     show(label, median_seconds(ours), times)
 
 
@@ -135,12 +139,16 @@ def stream_rows(client: Any, program: Any, libraries: list[Library], log2: int) 
     compare(f"Python sum 2^{log2}", call, call(), [finished(p, lambda v: v.sum(), v) for p, v in eager])
     call = client.inclusive_scan.prepare(x, y)
     call()
-    compare(f"Python scan 2^{log2}", call, y.numpy(), [finished(p, lambda v: v.cumsum(0), v) for p, v in eager])
+    compare(
+        f"Python scan 2^{log2}", call, y.numpy(), [finished(p, lambda v: v.cumsum(0), v) for p, v in eager]
+    )
     call = program.keep_positive.prepare(x, y)
     kept = y[: int(call())].numpy()
     compare(f"Python x[x > 0] 2^{log2}", call, kept, [finished(p, lambda v: v[v > 0], v) for p, v in eager])
     call = program.statistics.prepare(x)
-    compare(f"Python statistics 2^{log2}", call, tuple(call()), [finished(p, statistics, v) for p, v in copies])
+    compare(
+        f"Python statistics 2^{log2}", call, tuple(call()), [finished(p, statistics, v) for p, v in copies]
+    )
 
 
 def small_rows(client: Any, libraries: list[Library], devices: list[str]) -> None:
@@ -151,7 +159,9 @@ def small_rows(client: Any, libraries: list[Library], devices: list[str]) -> Non
     data = np.random.default_rng(0).random(4096, np.float32)
     for device in devices:
         call = client.sum.on(device).prepare(client.array(data))
-        compare(f"Python sum 2^12 on {device}", call, call(), [in_hand(p) for p in libraries if not p.compile])
+        compare(
+            f"Python sum 2^12 on {device}", call, call(), [in_hand(p) for p in libraries if not p.compile]
+        )
 
 
 def solver_row(client: Any, program: Any, libraries: list[Library], side: int) -> None:
@@ -179,6 +189,8 @@ def main() -> None:
         if any(library.sparse for library in libraries):
             for side in 32, 200:
                 solver_row(client, program, libraries, side)
+    if failures:
+        sys.exit("\n".join(failures))
 
 
 if __name__ == "__main__":

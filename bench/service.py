@@ -65,11 +65,15 @@ def answer(worker: Process) -> float:
 
 
 @contextmanager
-def workers(command: list[str], count: int, environment: dict[str, str] | None = None) -> Iterator[list[Process]]:
+def workers(
+    command: list[str], count: int, environment: dict[str, str] | None = None
+) -> Iterator[list[Process]]:
     pipe = subprocess.PIPE
     with ExitStack() as stack:
         yield [
-            stack.enter_context(subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, env=environment))
+            stack.enter_context(
+                subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, env=environment)
+            )
             for _ in range(count)
         ]
 
@@ -112,7 +116,9 @@ def process_rows(directory: Path, device: str) -> None:
 
     with daemon(directory, gpu):
         for place in [device, "auto"] if gpu else [device]:
-            show(f"a sum among {PROCESSES} processes, {place}", seconds_a_job(["bench-worker", place]), crowds)
+            show(
+                f"a sum among {PROCESSES} processes, {place}", seconds_a_job(["bench-worker", place]), crowds
+            )
         ours = newcomer(["bench-worker", device], gpu)
         theirs = newcomer(cuda, gpu) if gpu else None
         show("a new process's first result", ours[0], {"CUDA": theirs[0]} if theirs else {})
@@ -122,10 +128,10 @@ def process_rows(directory: Path, device: str) -> None:
         latency_rows(device)
 
 
-def compile_rows(device: str) -> None:
+def compile_rows(device: Any) -> None:
     def first_run(factor: int) -> float:
         source = f"kernel k(index i, const float x[], reduce(+) float s) {{ s += {factor} * x[i]; }}"
-        with ppclient.connect(device=device) as client:  # type: ignore[arg-type]
+        with ppclient.connect(device=device) as client:
             x, results = client.array(np.ones(100, np.float32)), []
             elapsed = seconds(lambda: results.append(client.compile(source).k(x)))
         assert results == [100 * factor]
@@ -173,14 +179,14 @@ def latencies(small: Any, hogs: list[Any]) -> tuple[list[float], float]:
     return times, seconds(cancel)
 
 
-def latency_rows(device: str) -> None:
+def latency_rows(device: Any) -> None:
     with ppclient.connect() as client, connect_as_another_user(device) as other:
         program, zero = other.compile(HOGS), other.zeros(1, "i64")
         program.endless.over(0)(zero)
         program.endless.over(1 << 20)(other.array(np.ones(1, np.int64)))
         program.ordinary.over(1 << 20)(zero)
         small = {}
-        for place in "auto", device:
+        for place in device, "auto":
             small[place] = client.sum.on(place).prepare(client.array(np.ones(4096, np.float32)))
             small[place]()
 
@@ -219,7 +225,9 @@ def footprint_rows(directory: Path) -> None:
         (process / "clear_refs").write_text("5")
         before = kilobytes(process, "VmHWM")
         clients[0].inclusive_scan(x, x)
-        show("scratch for a scan of 2^26", kilobytes(process, "VmHWM") - before, {"target": 2**28 / 1e5}, "kB")
+        show(
+            "scratch for a scan of 2^26", kilobytes(process, "VmHWM") - before, {"target": 2**28 / 1e5}, "kB"
+        )
 
 
 def main() -> None:

@@ -1,7 +1,4 @@
-"""Times the Python package beside C, and ppctl beside NumPy. It uses the daemon that a client would find.
-
-PATH=build/bin:$PATH LD_LIBRARY_PATH=build/lib PYTHONPATH=client/python python3 bench/clients/run.py
-"""
+"""Times the Python package beside C, and ppctl beside NumPy. It uses the daemon that a client would find."""
 
 import ctypes
 import statistics
@@ -12,10 +9,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+from rows import show
 
 import ppclient
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[1]
 CALLS = 1000
 
 
@@ -24,15 +22,15 @@ def compare(
 ) -> None:
     """Takes turns, so that both see the same machine."""
     turns = [(timeit.timeit(ours, number=1), timeit.timeit(peer, number=1)) for _ in range(9)]
-    a, b = (statistics.median(times) * 1e6 / calls for times in zip(*turns, strict=True))
-    print(f"{label:<34}{a:>12,.1f} us   {name:<12}{b:>12,.1f} us   {b / a:5.2f}x", flush=True)
+    a, b = (statistics.median(times) / calls for times in zip(*turns, strict=True))
+    show(label, a, {name: b})
 
 
 def small_calls(directory: Path) -> None:
     library = directory / "loop.so"
     includes = [f"-I{ROOT}/client", "-idirafter", f"{ROOT}/proto"]
     subprocess.run(
-        ["cc", "-O2", "-shared", "-fPIC", *includes, f"{ROOT}/bench/clients/loop.c", "-o", library],
+        ["cc", "-O2", "-shared", "-fPIC", *includes, f"{ROOT}/bench/python_peer.c", "-o", library],
         check=True,
     )
     ctypes.CDLL("libppclient.so.0", ctypes.RTLD_GLOBAL)
