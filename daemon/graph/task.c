@@ -7,8 +7,6 @@
 #include "daemon/graph/share.h"
 #include "daemon/graph/watchdog.h"
 
-#include <math.h>
-
 // Temporaries that a job may hold beyond those that running its steps in order would.
 static const size_t RUN_AHEAD_BYTES = 256 << 20;
 
@@ -295,7 +293,8 @@ static void submit(struct task *task) {
     for (const struct edge *edge = task->node.predecessors; edge; edge = edge->next_predecessor)
         if (edge->from && task_of(edge->from)->state == TASK_RUNNING)
             after[operation->after_count++] = &task_of(edge->from)->operation;
-    operation->estimate = task->unbounded ? INFINITY : task->choice.modelled;
+    operation->estimate = task->choice.modelled;
+    operation->unbounded = task->unbounded;
     operation->crowded |= task->job->scheduler->chores.length > 1;
     operation->account = task->lease.account;
     operation->priority = task->job->request.priority;
