@@ -10,6 +10,7 @@ enum {
     MIN_MAPPED = 64 << 10, // smaller private blocks come from the heap
     MAX_SPARES = 512,
     MANY_SPARE_BYTES = 256 << 20,
+    MAX_SPARE_SEGMENT = 1 << 30, // publishing one may have to clear it on the loop thread
     SPARE_MILLISECONDS = 5000,
 };
 
@@ -126,14 +127,24 @@ size_t spares_dispose(struct place *place, const struct account *account, size_t
     return dispose_smaller(place, account, SIZE_MAX, wanted);
 }
 
-struct block *block_reuse(struct place *place, struct account *account, size_t size) {
+void spares_forget_home(struct place *place, const struct slab *home) {
+    for (GList *link = place->spares.head; link;) {
+        struct block *spare = link->data;
+        link = link->next;
+        if (spare->home == home)
+            block_dispose(unlist(spare));
+    }
+}
+
+struct block *block_reuse(struct place *place, struct account *account, const struct slab *home,
+                          size_t size) {
     size = block_size(size);
     size_t outgrown = 0;
     for (GList *link = place->spares.head; link; link = link->next) {
         struct block *spare = link->data;
-        if (spare->account != account)
+        if (spare->account != account || spare->home != home)
             continue;
-        if (spare->size >= size && spare->size - size <= size / 8)
+        if (spare->size >= size && spare->size - size <= MIN(size / 8, home ? HUGE_PAGE : SIZE_MAX))
             return unlist(spare);
         outgrown += spare->size < size ? spare->size : 0;
     }
@@ -160,8 +171,8 @@ static void expire_spares(uv_timer_t *timer) {
 void block_give_back(struct block *block) {
     struct place *place = block->place;
     struct memory *memory = place->memory;
-    // A client may still have a segment mapped.
-    if (block->descriptor >= 0) {
+    // Any client that has seen a segment may still have it mapped.
+    if (block->descriptor >= 0 && (!block->home || block->size > MAX_SPARE_SEGMENT)) {
         block_dispose(block);
         return;
     }
@@ -206,7 +217,7 @@ static int give_up(struct block *block, struct error *error) {
 
 int block_take_host(struct memory *memory, struct account *account, size_t size, struct block **block,
                     struct error *error) {
-    struct block *taken = block_reuse(&memory->places[HOST], account, size);
+    struct block *taken = block_reuse(&memory->places[HOST], account, NULL, size);
     if (!taken) {
         int status = block_new(&memory->places[HOST], account, block_size(size), &taken, error);
         if (status < 0)
@@ -222,6 +233,8 @@ int block_take_host(struct memory *memory, struct account *account, size_t size,
 
 int block_new_segment(struct memory *memory, struct account *account, size_t size, struct block **block,
                       struct error *error) {
+    if (!account_room(account, RESOURCE_SEGMENTS))
+        spares_dispose(&memory->places[HOST], account, SIZE_MAX);
     struct block *made;
     int status =
         block_new(&memory->places[HOST], account, round_up(block_size(size), getpagesize()), &made, error);

@@ -2,20 +2,28 @@
 
 #include <string.h>
 
-static int make_shared(struct buffer *buffer, struct slab *slab, struct error *error) {
-    struct copy *host = &buffer->copies[HOST];
-    bool small = slab && buffer->size <= MAX_CELL;
-    int status = small
-                     ? slab_take(slab, buffer->size, host, error)
-                     : block_new_segment(buffer->memory, buffer->account, buffer->size, &host->block, error);
+// A segment that comes back keeps its pages, and stays pinned.
+static int make_segment(struct buffer *buffer, struct error *error) {
+    struct memory *memory = buffer->memory;
+    struct block *segment =
+        buffer->slab ? block_reuse(&memory->places[HOST], buffer->account, buffer->slab, buffer->size) : NULL;
+    int status = segment ? 0 : block_new_segment(memory, buffer->account, buffer->size, &segment, error);
     if (status < 0)
         return status;
-    if (small)
-        buffer->slab = slab;
-    else
-        host->address = host->block->address;
-    extents_change(buffer->extents, 0, buffer->size, 0, ON(HOST));
+    segment->home = buffer->slab;
+    buffer->secondhand = !segment->zeros;
+    buffer_attach(buffer, segment);
     return 0;
+}
+
+static int make_shared(struct buffer *buffer, struct slab *slab, struct error *error) {
+    buffer->slab = slab ? slab_ref(slab) : NULL;
+    if (!slab || buffer->size > MAX_CELL)
+        return make_segment(buffer, error);
+    int status = slab_take(slab, buffer->size, &buffer->copies[HOST], error);
+    buffer->in_cell = status == 0;
+    extents_change(buffer->extents, 0, buffer->size, 0, ON(HOST));
+    return status;
 }
 
 int buffer_new(struct memory *memory, struct account *account, size_t size, bool shared, struct slab *slab,
@@ -40,11 +48,12 @@ void buffer_unref(struct buffer *buffer) {
         return;
     if (buffer->attachment)
         buffer->release(buffer->attachment);
-    if (buffer->slab)
+    if (buffer->in_cell)
         slab_give_back(buffer->slab, buffer->size, &buffer->copies[HOST]);
-    for (int number = buffer->slab ? HOST + 1 : HOST; number < buffer->memory->place_count; number++)
+    for (int number = buffer->in_cell ? HOST + 1 : HOST; number < buffer->memory->place_count; number++)
         if (buffer->copies[number].block)
             block_give_back(buffer_detach(buffer, number));
+    slab_unref(buffer->slab);
     g_array_unref(buffer->extents);
     g_free(buffer);
 }
@@ -106,10 +115,8 @@ int buffer_locate(struct buffer *buffer, struct whereabouts *whereabouts, struct
     return 0;
 }
 
-int buffer_isolate(struct buffer *buffer, struct error *error) {
+static int leave_cell(struct buffer *buffer, struct error *error) {
     struct copy *host = &buffer->copies[HOST];
-    if (!buffer->slab)
-        return 0;
     if (host->holds)
         return error_set(error, PP_EBUSY, "the array is mapped, or a job is using it");
     struct block *segment;
@@ -117,10 +124,38 @@ int buffer_isolate(struct buffer *buffer, struct error *error) {
     if (status < 0)
         return status;
     memcpy(segment->address, host->address, buffer->size);
-    slab_give_back(g_steal_pointer(&buffer->slab), buffer->size, host);
+    slab_give_back(buffer->slab, buffer->size, host);
     host->block = segment;
     host->address = segment->address;
+    buffer->in_cell = false;
     return 0;
+}
+
+// Whoever is given a segment can read all of it.
+static int clear_old_bytes(struct buffer *buffer, struct error *error) {
+    const struct block *segment = buffer->copies[HOST].block;
+    if (buffer->transfers.length)
+        return error_set(error, PP_EBUSY, "a job is using the array");
+    for (size_t at = 0; at < buffer->size;) {
+        struct extent extent = extents_at(buffer->extents, at);
+        if (!(extent.flags & ON(HOST)))
+            memset(segment->address + at, 0, extent.end - at);
+        at = extent.end;
+    }
+    memset(segment->address + buffer->size, 0, segment->size - buffer->size);
+    buffer->secondhand = false;
+    return 0;
+}
+
+int buffer_isolate(struct buffer *buffer, struct error *error) {
+    int status = buffer->in_cell      ? leave_cell(buffer, error)
+                 : buffer->secondhand ? clear_old_bytes(buffer, error)
+                                      : 0;
+    if (status == 0 && buffer->slab) {
+        buffer->copies[HOST].block->home = NULL;
+        g_clear_pointer(&buffer->slab, slab_unref);
+    }
+    return status;
 }
 
 bool buffer_is_fresh(const struct buffer *buffer, size_t offset, size_t size) {

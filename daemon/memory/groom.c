@@ -84,7 +84,7 @@ static void collapsed(struct errand *errand) {
 
 int buffer_want_huge(struct buffer *buffer, size_t size) {
     const struct block *block = buffer->copies[HOST].block;
-    if (buffer->slab || block->huge || size < buffer->size / WORTHWHILE_PART)
+    if (buffer->in_cell || block->huge || size < buffer->size / WORTHWHILE_PART)
         return LEASE_READY;
     if (buffer->grooming)
         return LEASE_PENDING;

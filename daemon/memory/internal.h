@@ -61,10 +61,11 @@ struct block {
     struct account *account;
     char *address;
     size_t size;
-    int descriptor;   // of a segment; else -1
-    uint64_t segment; // its id
-    bool zeros;       // nobody has used it yet
-    bool huge;        // it has what huge pages it can get
+    int descriptor;          // of a segment; else -1
+    uint64_t segment;        // its id
+    const struct slab *home; // a segment that only this connection has seen, and may have again
+    bool zeros;              // nobody has used it yet
+    bool huge;               // it has what huge pages it can get
     bool unpinnable;
     struct device *pinner;
     uint64_t spare_since;
@@ -87,7 +88,9 @@ struct copy {
 struct buffer {
     struct memory *memory;
     struct account *account;
-    struct slab *slab; // if the host's copy is a cell of one
+    struct slab *slab; // of the only connection that has seen the host's copy, if there is one
+    bool in_cell;      // the copy is cut from that slab, and is not a segment of its own
+    bool secondhand;   // where it is not current, the copy may hold that connection's old bytes
     size_t size;
     int references;
     GArray *extents;
@@ -104,8 +107,8 @@ struct buffer {
 
 size_t block_size(size_t wanted); // what is allocated, and charged
 
-// A spare block of the account's that suits `size`, or NULL.
-struct block *block_reuse(struct place *place, struct account *account, size_t size);
+// A spare block of the account's that suits `size`, or NULL. With a `home`, it is a segment.
+struct block *block_reuse(struct place *place, struct account *account, const struct slab *home, size_t size);
 
 // Private host memory, spare or new; and a new sealed memfd.
 int block_take_host(struct memory *memory, struct account *account, size_t size, struct block **block,
@@ -124,10 +127,13 @@ void block_dispose(struct block *block);
 // A NULL account is anybody's.
 size_t spares_dispose(struct place *place, const struct account *account, size_t wanted);
 
+void spares_forget_home(struct place *place, const struct slab *home);
+
 // slab.c
 
+struct slab *slab_ref(struct slab *slab);
 int slab_take(struct slab *slab, size_t size, struct copy *copy,
-              struct error *error); // zeros; refers to the slab
+              struct error *error); // zeros
 void slab_give_back(struct slab *slab, size_t size, const struct copy *copy);
 
 // buffer.c
@@ -146,6 +152,7 @@ void buffer_end_chore(struct buffer *buffer, const struct error *failure);
 void staging_open(struct memory *memory);
 bool buffer_in_transit(const struct buffer *buffer, size_t lo, size_t hi);
 int buffer_fetch(struct buffer *buffer, int number, size_t lo, size_t hi, struct error *error);
+int buffer_zero_fresh(struct buffer *buffer, size_t lo, size_t hi, struct error *error); // on the host
 int buffer_rescue(struct buffer *buffer, int number, struct error *error); // fetches what only that GPU has
 
 // groom.c. Each is asked before `size` bytes are used on the host, or travel, and answers in the same way.

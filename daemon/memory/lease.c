@@ -40,10 +40,11 @@ static int fetch_claim(const struct lease *lease, const struct claim *claim, str
         return LEASE_PENDING;
     if (claim->use & USE_OVERWRITE && buffer_in_transit(buffer, lo, hi))
         return LEASE_PENDING;
-    // A step may stop before it has overwritten all, and the block may hold old bytes of its owner's.
+    // A step may stop before it has overwritten all, and a client may leave some out, where the block holds
+    // old bytes.
     if (claim->use & USE_READ || (number != HOST && buffer->account != lease->account))
         return buffer_fetch(buffer, number, lo, hi, error);
-    return LEASE_READY;
+    return lease->for_client && buffer->secondhand ? buffer_zero_fresh(buffer, lo, hi, error) : LEASE_READY;
 }
 
 static int fetch(struct lease *lease, struct error *error) {
@@ -72,10 +73,10 @@ static int advance(struct memory *memory, struct lease *lease, struct error *err
     const struct error *failure = lease->device->lost.code ? &lease->device->lost : &lease->state.failure;
     int status = failure->code ? error_set(error, failure->code, "%s", failure->message)
                                : lease_reserve(&memory->places[lease->device->number], lease, error);
-    if (status == LEASE_READY) {
-        lease->moved = MAX(lease->moved, claims_missing(lease->claims, lease->claim_count, lease->device));
+    if (status == LEASE_READY)
         status = fetch(lease, error);
-    }
+    if (status == LEASE_PENDING)
+        lease->moved = MAX(lease->moved, claims_missing(lease->claims, lease->claim_count, lease->device));
     if (status == LEASE_READY)
         grant(lease);
     else if (status < 0)

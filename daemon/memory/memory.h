@@ -21,7 +21,8 @@ struct slab *slab_new(struct memory *memory, struct account *account);
 void slab_unref(struct slab *slab);
 
 // A buffer of zeros that takes no memory anywhere until it is leased there. One that is `shared` has its host
-// copy in a sealed memfd, and is charged to the account now; with a `slab`, a small one shares that memfd.
+// copy in a sealed memfd, and is charged to the account now; with a `slab`, a small one shares that memfd,
+// and a large one may get the memfd of an earlier one.
 int buffer_new(struct memory *memory, struct account *account, size_t size, bool shared, struct slab *slab,
                struct buffer **buffer, struct error *error);
 struct buffer *buffer_ref(struct buffer *buffer);
@@ -35,7 +36,9 @@ struct whereabouts {
 };
 int buffer_locate(struct buffer *buffer, struct whereabouts *whereabouts, struct error *error);
 
-// Moves a buffer that is not leased out of its slab, to a memfd of its own, so that others can be given it.
+// Gives a buffer a memfd that holds nothing else and is never used again, so that others can be given it. A
+// small one moves, and fails with PP_EBUSY while it is leased on the host; a large one may while it is in
+// transit.
 int buffer_isolate(struct buffer *buffer, struct error *error);
 
 // Whether nothing has written these bytes yet.

@@ -49,13 +49,13 @@ static struct need use_spares(struct place *place, struct lease *lease) {
         struct buffer *buffer = claim->buffer;
         if (!claim->size || buffer->copies[place->device->number].block)
             continue;
-        struct block *block = block_reuse(place, buffer->account, buffer->size);
+        struct block *block = block_reuse(place, buffer->account, NULL, buffer->size);
         if (!block)
             return (struct need){buffer->account, block_size(buffer->size)};
         buffer_attach(buffer, block);
     }
     if (lease->scratch_size &&
-        !(lease->state.scratch = block_reuse(place, lease->account, lease->scratch_size)))
+        !(lease->state.scratch = block_reuse(place, lease->account, NULL, lease->scratch_size)))
         return (struct need){lease->account, block_size(lease->scratch_size)};
     return (struct need){0};
 }

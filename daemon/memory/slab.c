@@ -27,9 +27,15 @@ struct slab *slab_new(struct memory *memory, struct account *account) {
     return slab;
 }
 
+struct slab *slab_ref(struct slab *slab) {
+    slab->references++;
+    return slab;
+}
+
 void slab_unref(struct slab *slab) {
     if (!slab || --slab->references)
         return;
+    spares_forget_home(&slab->memory->places[HOST], slab);
     for (GList *link; (link = g_queue_pop_head_link(&slab->segments));)
         block_dispose(link->data);
     for (int i = 0; i < CLASS_COUNT; i++)
@@ -71,7 +77,6 @@ int slab_take(struct slab *slab, size_t size, struct copy *copy, struct error *e
     }
     copy->block = cell.segment;
     copy->address = cell.address;
-    slab->references++;
     return 0;
 }
 
@@ -80,5 +85,4 @@ void slab_give_back(struct slab *slab, size_t size, const struct copy *copy) {
     if (!*free_cells)
         *free_cells = g_array_new(false, false, sizeof(struct cell));
     g_array_append_vals(*free_cells, &(struct cell){copy->block, copy->address}, 1);
-    slab_unref(slab);
 }

@@ -197,6 +197,10 @@ int buffer_fetch(struct buffer *buffer, int number, size_t lo, size_t hi, struct
     return fetch_matching(buffer, number, lo, hi, ON(number), 0, error);
 }
 
+int buffer_zero_fresh(struct buffer *buffer, size_t lo, size_t hi, struct error *error) {
+    return fetch_matching(buffer, HOST, lo, hi, WRITTEN | ON(HOST), 0, error);
+}
+
 int buffer_rescue(struct buffer *buffer, int number, struct error *error) {
     return fetch_matching(buffer, HOST, 0, buffer->size, UINT32_MAX, WRITTEN | ON(number), error);
 }

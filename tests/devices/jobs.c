@@ -84,3 +84,23 @@ DEVICE_TEST(jobs, each_of_many_jobs_gets_its_own_text_and_outcome) {
     }
     check_sum();
 }
+
+DEVICE_TEST(jobs, a_new_array_is_zeros_where_an_old_one_was) {
+    enum { LENGTH = 1 << 20 };
+    for (int turn = 0; turn < 6; turn++) {
+        pp_array *x;
+        int32_t *elements;
+        int64_t total;
+        OK(pp_array_new(test_client, PP_I32, LENGTH, &x));
+        if (turn % 2) {
+            OK(pp_array_map(x, PP_WRITE, (void **)&elements));
+            elements[turn] = turn;
+            OK(pp_array_unmap(x));
+        }
+        OK(pp_reduce(x, "+", PP_I64, &total));
+        cr_assert_eq(total, turn % 2 * turn);
+        OK(pp_fill(x, &(int32_t){1}));
+        cr_assert_eq(((int32_t *)contents(x))[LENGTH - 1], 1);
+        pp_array_free(x);
+    }
+}

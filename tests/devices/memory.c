@@ -93,6 +93,33 @@ Test(memory, small_buffers_share_a_sealed_segment_until_isolated) {
     rig_close();
 }
 
+Test(memory, a_large_segment_comes_back_to_its_connection_alone) {
+    enum { SIZE = 3 * MIB };
+    rig_open(NO_GPUS);
+    struct slab *slab = slab_new(rig.memory, rig.accounts), *other = slab_new(rig.memory, rig.accounts);
+    struct whereabouts first, now;
+    struct buffer *buffer = rig_buffer(rig.accounts, SIZE, true, slab);
+    buffer_locate(buffer, &first, NULL);
+    fill(0, buffer, SIZE, 'a');
+    buffer_unref(buffer);
+
+    buffer = rig_buffer(rig.accounts, SIZE, true, other);
+    cr_assert(buffer_locate(buffer, &now, NULL) == 0 && now.segment != first.segment);
+    buffer_unref(buffer);
+    slab_unref(other);
+
+    // Published, it shows nothing of its past, and is not used again.
+    buffer = rig_buffer(rig.accounts, SIZE - 100, true, slab);
+    cr_assert(buffer_locate(buffer, &now, NULL) == 0 && now.segment == first.segment);
+    cr_assert(holds(0, buffer, MIB, 0) && buffer_isolate(buffer, NULL) == 0);
+    g_autofree char *bytes = g_malloc(SIZE);
+    cr_assert(pread(now.descriptor, bytes, SIZE, 0) == SIZE && all_equal(bytes, SIZE, 0));
+    buffer_unref(buffer);
+    cr_assert_eq(rig.accounts->used[RESOURCE_SEGMENTS], 0);
+    slab_unref(slab);
+    rig_close();
+}
+
 // A temporary's memory comes back at once to its own user, as zeros if it is read, and never with old bytes
 // to another.
 static void check_reuse(enum rig_gpus gpus) {
