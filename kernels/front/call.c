@@ -150,7 +150,7 @@ struct expr *check_call(struct checker *c, const struct node *call) {
         REFUSE(c, call->at, "only a function can be called");
     const struct declaration *callee = find_declaration(c, SPACE_FUNCTION, name->text);
     struct expr *expr = ranged   ? NULL
-                        : callee ? check_call_of(c, callee, name, call->list)
+                        : callee ? inline_call(c, check_call_of(c, callee, name, call->list))
                                  : check_builtin(c, call);
     if (expr)
         return expr;

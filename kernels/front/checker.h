@@ -20,6 +20,7 @@ struct local {
     struct local *older;
     const struct expr *initializer;
     bool assigned;
+    bool inlined;                           // it was a variable of a function that this one calls
     int loops;                              // around its declaration
     bool scanned;                           // ROLE_SCAN: its one call has been seen
     const struct stmt *joined_in, *read_in; // a team's result: the last parallel for that did so
@@ -243,11 +244,12 @@ struct expr *check_initializer(struct checker *c, const struct node *node, const
 struct expr *check_array_initializer(struct checker *c, const struct node *node, const struct type *element,
                                      const struct node *dimensions);
 
-// call.c, builtin.c, atomic.c, format.c
+// call.c, inline.c, builtin.c, atomic.c, format.c
 
 struct expr *check_call(struct checker *c, const struct node *call);
 struct expr *check_call_of(struct checker *c, const struct declaration *callee, const struct node *name,
                            const struct node *arguments);
+struct expr *inline_call(struct checker *c, struct expr *call);
 void expect_arguments(struct checker *c, const struct node *call, int least, int most);
 struct expr *check_builtin(struct checker *c, const struct node *call); // NULL if it is none
 struct expr *check_builtin_constant(struct checker *c, const struct node *name);

@@ -25,12 +25,17 @@ struct stmt *check_branch(struct checker *c, const struct statement *statement) 
     return first;
 }
 
+// Later passes know more about an assignment that is a statement of its own.
+static void build_effect(struct checker *c, struct expr *expr) {
+    for (int k = 0; expr->kind == EXPR_SEQUENCE && k < expr->count; k++)
+        build_effect(c, expr->operands[k]);
+    if (expr->kind != EXPR_SEQUENCE && expr->kind != EXPR_CONSTANT)
+        build_stmt(c, (struct stmt){STMT_EXPR, expr->at, .expr = expr});
+}
+
 static void check_effect(struct checker *c, const struct node *node) {
-    if (in_graph(c) && check_graph_statement(c, node))
-        return;
-    struct expr *expr = check_value_or_none(c, node);
-    if (expr->kind != EXPR_CONSTANT)
-        build_stmt(c, (struct stmt){STMT_EXPR, node->at, .expr = expr});
+    if (!in_graph(c) || !check_graph_statement(c, node))
+        build_effect(c, check_value_or_none(c, node));
 }
 
 static void check_if(struct checker *c, const struct statement *statement) {
@@ -50,13 +55,14 @@ static void check_loop(struct checker *c, const struct statement *statement) {
     struct body *body = &c->body;
     scope_open(&c->scope);
     check_statements(c, statement->other);
-    struct stmt *loop =
-        build_stmt(c, (struct stmt){STMT_LOOP, statement->at, .tests_last = statement->kind == STATEMENT_DO});
+    body->loops++;
+    struct expr *condition = statement->value ? check_condition(c, statement->value)
+                                              : build_integer(c, statement->at, SCALAR_TYPE(BOOL), true);
+    struct stmt *loop = build_stmt(c, (struct stmt){STMT_LOOP, statement->at, .expr = condition,
+                                                    .tests_last = statement->kind == STATEMENT_DO});
     const struct stmt *breaks = body->breaks, *continues = body->continues;
     body->breaks = body->continues = loop;
-    body->loops++;
-    loop->expr = statement->value ? check_condition(c, statement->value)
-                                  : build_integer(c, statement->at, SCALAR_TYPE(BOOL), true);
+
     loop->body = check_branch(c, statement->body);
     if (statement->step)
         loop->other =

@@ -1,5 +1,6 @@
 // What callers ask of a program: instances and descriptions.
 #include "kernels/front/checker.h"
+#include "kernels/ir/summary.h"
 #include "tests/front/front.h"
 
 FRONT_SUITE(requests);
@@ -125,4 +126,13 @@ Test(requests, a_description_leaves_open_what_is_not_decided) {
     cr_assert_eq(program_describe(program, "g", GIVEN({"x", F32}), parameters, NULL), 4);
     cr_expect(parameters[3].type == F32 && parameters[3].role == ROLE_ARRAY);
     cr_expect_eq(*(const float *)parameters[1].bytes, 2);
+}
+
+Test(requests, a_small_function_does_not_hide_which_elements_a_kernel_uses) {
+    struct program *program =
+        accepted("float get(const float x[], long k) { return x[k]; }"
+                 "void put(float y[], long k, float v) { y[k] = v; }"
+                 "kernel k(index i, const float x[], float y[]) { put(y, i, get(x, i)); }");
+    const struct usage *usage = instance(program, "k", NULL, 0)->summary->usage;
+    cr_expect(usage[1].own && usage[2].own && usage[2].overwrites);
 }

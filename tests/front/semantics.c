@@ -84,3 +84,26 @@ DEVICE_TEST(semantics, a_constant_that_faults_does_so_only_when_it_runs) {
     FAILS(RUN(source, NULL, ARG_INT("a", 1), ARG_RANGE(1)), PP_EFAULT, "division by zero");
     FAILS(RUN(source, NULL, ARG_INT("a", 2), ARG_RANGE(1)), PP_EFAULT, "index 2");
 }
+
+// These are small enough to be inlined.
+DEVICE_TEST(semantics, functions_that_take_arrays_evaluate_their_arguments_once_and_in_order) {
+    const char *source = "int at(const int x[], long k) { if (k < 0) return -1; else if (k >= len(x)) return "
+                         "-2; return x[k]; }\n"
+                         "int later(const int x[], long k) { long first = k++; k++; long second = k; k = 0; "
+                         "return x[first] * 10 + at(x, second); }\n"
+                         "int count(int y[]) { int calls; calls++; return y[0] += calls; }\n"
+                         "int twice(const int x[], int a, long k) { if (k) return a + a + x[k]; }\n"
+                         "void put(int y[], long k, int v) { y[k] = v; }\n"
+                         "kernel k(index i, const int x[], int y[]) {\n"
+                         "    long k = 0;\n"
+                         "    put(y, 1, at(x, i - 1) * 100 + at(x, i + 4) * 10 + at(x, i));\n"
+                         "    put(y, 2, later(x, k) + k);\n"
+                         "    put(y, 3, twice(x, count(y), 1) + twice(x, count(y), 0));\n"
+                         "    while (count(y) < 5) k++;\n"
+                         "    put(y, k + 2, k++);\n"
+                         "}";
+    pp_array *y = make_array(PP_I32, 5, NULL);
+    OK(RUN(source, NULL, ARG_ARRAY("x", ARRAY_OF(PP_I32, int32_t, 1, 2, 3, 4)), ARG_ARRAY("y", y),
+           ARG_RANGE(1)));
+    EXPECT_ARRAY(y, int32_t, 5, -119, 13, 4, 2);
+}
