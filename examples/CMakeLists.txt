@@ -4,3 +4,8 @@ foreach(name sum shared_field)
   set_target_properties(example-${name} PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
   add_dependencies(test-graph example-${name})
 endforeach()
+
+if(TARGET ppmpi)
+  add_executable(example-harmonic harmonic.c)
+  target_link_libraries(example-harmonic PRIVATE ppmpi)
+endif()

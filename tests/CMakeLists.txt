@@ -8,7 +8,7 @@ target_link_libraries(support PUBLIC ppclient daemon PkgConfig::CRITERION PkgCon
 
 # Each NAME.c, and each directory NAME of C files, is one program, bin/test-NAME. It runs in the source tree's root.
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c */*.c)
-list(FILTER sources EXCLUDE REGEX "^(support|fuzz|doubles)/")
+list(FILTER sources EXCLUDE REGEX "^(support|fuzz|doubles|mpi)/")
 foreach(source IN LISTS sources)
   string(REGEX MATCH "^[^./]+" name ${source})
   if(NOT TARGET test-${name})
@@ -21,7 +21,8 @@ foreach(source IN LISTS sources)
   target_sources(test-${name} PRIVATE ${source})
 endforeach()
 
-file(GLOB extras CONFIGURE_DEPENDS fuzz/CMakeLists.txt doubles/CMakeLists.txt python/CMakeLists.txt)
+file(GLOB extras CONFIGURE_DEPENDS fuzz/CMakeLists.txt doubles/CMakeLists.txt python/CMakeLists.txt
+                                   mpi/CMakeLists.txt)
 foreach(extra IN LISTS extras)
   get_filename_component(directory ${extra} DIRECTORY)
   add_subdirectory(${directory})

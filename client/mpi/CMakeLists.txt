@@ -1,0 +1,7 @@
+add_library(ppmpi SHARED ppmpi.c)
+add_library(ppd::ppmpi ALIAS ppmpi)
+set_target_properties(ppmpi PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0 INSTALL_RPATH $ORIGIN)
+target_include_directories(ppmpi PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(ppmpi PUBLIC ppclient MPI::MPI_C)
+install(TARGETS ppmpi)
+install(FILES ppmpi.h TYPE INCLUDE)
