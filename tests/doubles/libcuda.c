@@ -4,7 +4,7 @@
 // that only events constrain. The environment sets it up:
 //
 //   PPD_DOUBLE_GPUS     how many there are; 1
-//   PPD_DOUBLE_MEMORY   the bytes that can be allocated, of the 1 GiB that each claims to have
+//   PPD_DOUBLE_MEMORY   the bytes that are left for arrays, of the 1 GiB that each claims to have
 //   PPD_DOUBLE_FAULT    the kernel launch, counted from 1, that ends in a fatal error
 //   PPD_DOUBLE_REFUSE   a function that fails for lack of memory: cuLaunchKernel, cuModuleLoadData or
 //   cuMemHostRegister
@@ -16,6 +16,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MEMORY_SIZE = 1 << 30, MAX_STREAMS = 256 };
 
@@ -47,7 +48,7 @@ static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static struct CUstream_st streams[MAX_STREAMS];
 static int stream_count, pending;
 static long launches, fatal_launch;
-static atomic_size_t allocated;
+static atomic_size_t allocated, granted;
 static _Atomic CUresult fatal;
 
 static long setting(const char *name, long fallback) {
@@ -114,7 +115,9 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute which, CUdevice dev
 }
 
 CUresult cuMemAlloc(CUdeviceptr *address, size_t size) {
-    if (fatal || allocated + size > (size_t)setting("PPD_DOUBLE_MEMORY", MEMORY_SIZE))
+    if (gettid() == getpid()) // the backend's own, as it opens
+        granted += size;
+    if (fatal || allocated + size > granted + setting("PPD_DOUBLE_MEMORY", MEMORY_SIZE))
         return fatal ? fatal : CUDA_ERROR_OUT_OF_MEMORY;
     void *memory = memset(memalign(256, size), 0xDD, size);
     allocated += malloc_usable_size(memory);
