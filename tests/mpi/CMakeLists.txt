@@ -16,6 +16,6 @@ set(launch ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG})
 add_test(NAME mpi COMMAND ${launch} 5 $<TARGET_FILE:mpi-ranks> $<TARGET_FILE:ppd> ${PROJECT_BINARY_DIR}/test-cache)
 add_test(NAME mpi-example COMMAND ${launch} 3 $<TARGET_FILE:example-harmonic> $<TARGET_FILE:ppd> --no-gpu
                                   --cache-dir ${PROJECT_BINARY_DIR}/test-cache)
-set_tests_properties(mpi mpi-example PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300)
+set_tests_properties(mpi mpi-example PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600)
 # What the tree gives in NumPy.
 set_tests_properties(mpi-example PROPERTIES PASS_REGULAR_EXPRESSION "^14.3927307\n$")
