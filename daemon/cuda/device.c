@@ -48,7 +48,7 @@ static void enter_gate(struct gpu *gpu) {
     struct gate *gate = &gpu->gate;
     pthread_mutex_lock(&gate->lock);
     gate->callers++;
-    while (gate->unbounded)
+    while (gate->long_flights)
         pthread_cond_wait(&gate->emptied, &gate->lock);
     pthread_mutex_unlock(&gate->lock);
     gpu_enter(gpu);

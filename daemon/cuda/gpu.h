@@ -55,7 +55,7 @@ struct flight {
     int blockers;                 // flights that it follows, and that are on no stream yet
     GSList *followers;            // flights that count this one among their blockers
     GList link;                   // in the backlog
-    bool canceled, unbounded;
+    bool canceled, is_long;
 
     struct stream *stream; // once it is on one
     uint64_t number;
@@ -97,13 +97,13 @@ struct stream {
 };
 
 // Freeing and loading wait for every running kernel, and keep other threads out of the driver meanwhile.
-// Behind an endless kernel that would leave no way to cancel it, so such calls and unbounded steps take
-// turns.
+// Behind a long kernel that would stall the loop thread, and leave no way to cancel, so such calls and long
+// flights take turns.
 struct gate {
     pthread_mutex_t lock;
     pthread_cond_t emptied;
-    int callers;   // that wait or are in such a call
-    int unbounded; // steps in flight; only the loop thread changes it
+    int callers;      // that wait or are in such a call
+    int long_flights; // only the loop thread changes it
 };
 
 struct gpu {

@@ -15,11 +15,11 @@ enum {
     LONGEST_NAP = 2000000,
 };
 
-// In seconds: a flight that may overtake, a wait that is cheaper than an event, the most work between
-// checkpoints, and what an unbounded step is taken to need.
-#define SMALL 30e-6
-#define SHORT_WAIT 20e-6
-#define CHECKPOINT_INTERVAL 300e-6
+// In seconds.
+#define SHORT_WAIT 20e-6           // behind other flights: cheaper than an event
+#define SMALL 30e-6                // a flight that may overtake others
+#define CHECKPOINT_INTERVAL 300e-6 // the most work between two checkpoints
+#define LONG 2e-3                  // a flight that must pass the gate
 #define UNBOUNDED_ESTIMATE 1.0
 
 static bool is_idle(const struct stream *stream) {
@@ -76,17 +76,17 @@ static struct stream *choose_stream(struct gpu *gpu, const struct flight *flight
     return stream ? stream : least_loaded(gpu, small && gpu->busy & ordinary ? all & ~ordinary : ordinary);
 }
 
-static bool admit_step(struct gate *gate) {
+static bool admit_long(struct gate *gate) {
     pthread_mutex_lock(&gate->lock);
     bool open = !gate->callers;
-    gate->unbounded += open;
+    gate->long_flights += open;
     pthread_mutex_unlock(&gate->lock);
     return open;
 }
 
-static void dismiss_step(struct gate *gate) {
+static void dismiss_long(struct gate *gate) {
     pthread_mutex_lock(&gate->lock);
-    if (!--gate->unbounded && gate->callers)
+    if (!--gate->long_flights && gate->callers)
         pthread_cond_broadcast(&gate->emptied);
     pthread_mutex_unlock(&gate->lock);
 }
@@ -94,13 +94,13 @@ static void dismiss_step(struct gate *gate) {
 static bool take_resources(struct gpu *gpu, struct flight *flight) {
     if (!flight_take_parcels(gpu, flight))
         return false;
-    if (!flight->operation->unbounded && !isinf(flight->operation->estimate))
+    if (estimate_of(flight) < LONG)
         return true;
-    if (!(flight->unbounded = admit_step(&gpu->gate))) {
+    if (!(flight->is_long = admit_long(&gpu->gate))) {
         gpu->taken_parcels &= ~flight->parcels;
         flight->parcels = 0;
     }
-    return flight->unbounded;
+    return flight->is_long;
 }
 
 static void board(struct stream *stream, struct flight *flight) {
@@ -217,8 +217,8 @@ static void retire(struct stream *stream, uint64_t last, uint64_t now) {
         for (unsigned others = gpu->busy & ~(1U << stream->index); others; others &= others - 1)
             retire(&gpu->streams[__builtin_ctz(others)], flight->needs[__builtin_ctz(others)], now);
         flight_collect(flight);
-        if (flight->unbounded)
-            dismiss_step(&gpu->gate);
+        if (flight->is_long)
+            dismiss_long(&gpu->gate);
         stream->commands -= flight->commands;
         if (++stream->retired == stream->issued)
             gpu->busy &= ~(1U << stream->index);

@@ -111,7 +111,7 @@ static int launch_graph(struct replay *replay, struct stream *stream, struct err
 // The driver may wait for running kernels as it builds, updates or destroys a graph, so none may be endless.
 bool replay_batch(struct stream *stream) {
     struct gpu *gpu = stream->gpu;
-    if (stream->batch_size < MIN_BATCH || gpu->gate.unbounded || gpu->device.lost.code ||
+    if (stream->batch_size < MIN_BATCH || gpu->gate.long_flights || gpu->device.lost.code ||
         stream->batch[0].flight->operation->error.code || pthread_mutex_trylock(&gpu->replay_lock))
         return false;
     struct replay *replay = replay_for(stream);

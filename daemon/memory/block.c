@@ -33,6 +33,11 @@ static enum resource resource_of(const struct place *place) {
     return on_host(place) ? RESOURCE_HOST : RESOURCE_GPU;
 }
 
+// The place whose device must let go of a block.
+static struct place *keeper_of(const struct block *block) {
+    return block->pinner ? &block->place->memory->places[block->pinner->number] : block->place;
+}
+
 static bool is_mapped(const struct block *block) {
     return block->descriptor >= 0 || block->size >= MIN_MAPPED;
 }
@@ -99,8 +104,7 @@ void block_dispose(struct block *block) {
     }
     place->releasing++;
     place->memory->chores++;
-    struct place *slowest = block->pinner ? &place->memory->places[block->pinner->number] : place;
-    errand_start(&slowest->disposal, &block->errand, release, released);
+    errand_start(&keeper_of(block)->disposal, &block->errand, release, released);
 }
 
 static struct block *unlist(struct block *spare) {
@@ -154,15 +158,19 @@ struct block *block_reuse(struct place *place, struct account *account, const st
     return NULL;
 }
 
+// A GPU stands still while it lets go of memory, so for spares it is asked only when idle.
 static void expire_spares(uv_timer_t *timer) {
     struct memory *memory = timer->data;
     bool some_left = false;
     for (struct place *place = memory->places; place < memory->places + memory->place_count; place++) {
-        struct block *oldest;
-        while ((oldest = g_queue_peek_tail(&place->spares)) &&
-               uv_now(memory->loop) - oldest->spare_since >= SPARE_MILLISECONDS)
-            block_dispose(unlist(oldest));
-        some_left |= oldest != NULL;
+        for (GList *link = place->spares.tail; link;) {
+            struct block *spare = link->data;
+            link = link->prev;
+            if (uv_now(memory->loop) - spare->spare_since >= SPARE_MILLISECONDS &&
+                (on_host(keeper_of(spare)) || !keeper_of(spare)->holders))
+                block_dispose(unlist(spare));
+        }
+        some_left |= place->spares.length > 0;
     }
     if (!some_left)
         uv_timer_stop(timer);
