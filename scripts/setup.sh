@@ -6,7 +6,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 # Debian's and Ubuntu's names. msgpack's differs between releases.
 build_packages=(gcc libc6-dev cmake ninja-build make pkg-config libglib2.0-dev libuv1-dev libnanomsg-dev
     'libmsgpack-c-dev | libmsgpack-dev' libjson-c-dev libcsv-dev libinih-dev libsystemd-dev)
-test_packages=(g++ libcriterion-dev libmpfr-dev python3-numpy python3-pytest)
+test_packages=(g++ libcriterion-dev libmpfr-dev python3-numpy python3-pytest libopenmpi-dev openmpi-bin)
 lint_packages=(git clang-format clang-tidy shellcheck python3-venv libtbb-dev dpkg-dev file)
 export build_packages test_packages lint_packages
 

@@ -17,6 +17,8 @@
     X(RAW, "raw", NULL, "read pipes, and files of no known extension, as raw bytes")                       \
     X(DECIMAL_MARK, "decimal-mark", ".|,", "what starts a fraction, in a text file that leaves doubt")     \
     X(EXCLUSIVE, "exclusive", NULL, "leave each element out of its own running value")                     \
+    X(PRIORITY, "priority", "N", "among one user's jobs the higher goes first; 0 by default")              \
+    X(DEADLINE, "deadline", "SECONDS", "fail the job if it takes longer")                                  \
     X(DOT, "dot", NULL, "write a drawing, for Graphviz")                                                   \
     X(MODE, "mode", "OCTAL", "who may read and write the array, as for chmod; 600 by default")             \
     X(SOCKET, "socket", "PATH", "the daemon's socket, in place of $PPD_SOCKET or the usual places")        \
@@ -61,6 +63,6 @@ void command_acknowledge(const struct command *command);
 const char *split_assignment(const char *text, char **name);
 
 typedef int verb_function(const struct command *command, struct error *error);
-verb_function verb_run, verb_reduce, verb_scan, verb_check, verb_explain;  // run.c
-verb_function verb_put, verb_get, verb_ls, verb_rm;                        // named.c
-verb_function verb_status, verb_jobs, verb_top, verb_cancel, verb_metrics; // monitor.c
+verb_function verb_run, verb_reduce, verb_scan, verb_check, verb_explain;              // run.c
+verb_function verb_put, verb_get, verb_ls, verb_rm;                                    // named.c
+verb_function verb_status, verb_jobs, verb_top, verb_cancel, verb_metrics, verb_trace; // monitor.c

@@ -1,5 +1,8 @@
 #include "client/ppctl/invocation.h"
 
+#include "client/ppctl/formats/number.h"
+
+#include <math.h>
 #include <string.h>
 
 int invocation_describe(struct invocation *invocation, struct error *error) {
@@ -58,11 +61,26 @@ static int read_types(struct invocation *invocation, enum option_id option, stru
     return 0;
 }
 
+static int schedule(pp_call *call, const struct command *command, struct error *error) {
+    const char *limit = command_option(command, OPTION_DEADLINE);
+    int priority;
+    double seconds = 0;
+    if (!number_parse(command_option(command, OPTION_PRIORITY) ?: "0", SCALAR_TYPE(I32), &priority))
+        return error_set(error, PPCTL_EUSAGE, "--priority takes an integer");
+    if (limit &&
+        !(number_parse(limit, SCALAR_TYPE(F64), &seconds) && seconds > 0 && seconds < INT_MAX / 1000.0))
+        return error_set(error, PPCTL_EUSAGE, "--deadline takes a number of seconds, up to 24 days");
+    pp_call_set_device(call, command->device);
+    pp_call_set_priority(call, priority);
+    pp_call_set_deadline(call, (int)ceil(seconds * 1000));
+    return 0;
+}
+
 int invocation_init(struct invocation *invocation, struct error *error) {
     int status = pp_call_new(invocation->client, invocation->program, invocation->entry, &invocation->call);
-    if (error_from_client(error, status) < 0 || invocation_describe(invocation, error) < 0)
+    if (error_from_client(error, status) < 0 || schedule(invocation->call, invocation->command, error) < 0 ||
+        invocation_describe(invocation, error) < 0)
         return error->code;
-    pp_call_set_device(invocation->call, invocation->command->device);
     for (int i = 0; i < invocation->count; i++)
         invocation->arguments[i].generic = is_generic(invocation, i);
     return read_types(invocation, OPTION_TYPE, error) ?: read_types(invocation, OPTION_INPUT_TYPE, error);

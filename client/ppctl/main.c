@@ -9,7 +9,7 @@
 #define TAKES(id) (1U << OPTION_##id)
 #define EVERYWHERE (TAKES(SOCKET) | TAKES(ON) | TAKES(JSON) | TAKES(HELP) | TAKES(VERSION))
 #define READS (TAKES(INPUT_TYPE) | TAKES(RAW) | TAKES(DECIMAL_MARK))
-#define COMPUTES (READS | TAKES(TYPE) | TAKES(OUTPUT))
+#define COMPUTES (READS | TAKES(TYPE) | TAKES(OUTPUT) | TAKES(PRIORITY) | TAKES(DEADLINE))
 
 #define VALUE_HELP                                                                                         \
     "Input is a number, a list such as '[1,2,3]', @name, zeros:N or zeros:NxM, - for a pipe, or a file:\n" \
@@ -59,6 +59,8 @@ static const struct verb {
     {"top", "", 0, 0, 0, verb_top, "watch the devices and clients"},
     {"cancel", "ID", 1, 1, 0, verb_cancel, "stop a job"},
     {"metrics", "", 0, 0, 0, verb_metrics, "print the daemon's counters in Prometheus's format"},
+    {"trace", "", 0, 0, TAKES(OUTPUT), verb_trace, "write the latest steps as a trace that Perfetto opens",
+     NULL, "  ppctl trace -o trace.json\n"},
 };
 
 static void print_options(unsigned options) {

@@ -1,6 +1,7 @@
 // The verbs that look inside a running daemon.
 #include "client/ppctl/control.h"
 #include "client/ppctl/formats/number.h"
+#include "client/ppctl/formats/output.h"
 #include "client/ppctl/listing.h"
 
 #include <inttypes.h>
@@ -53,13 +54,10 @@ int verb_status(const struct command *command, struct error *error) {
 }
 
 static void print_jobs(json_object *reply) {
-    static const struct column columns[] = {{"ID", "id", SHOW_COUNT},
-                                            {"USER", "uid", SHOW_USER},
-                                            {"PID", "pid", SHOW_COUNT},
-                                            {"DEVICE", "device"},
-                                            {"TIME", "seconds", SHOW_SECONDS},
-                                            {"ENTRY", "entry"},
-                                            {0}};
+    static const struct column columns[] = {{"ID", "id", SHOW_COUNT},   {"USER", "uid", SHOW_USER},
+                                            {"PID", "pid", SHOW_COUNT}, {"PRIORITY", "priority", SHOW_COUNT},
+                                            {"DEVICE", "device"},       {"TIME", "seconds", SHOW_SECONDS},
+                                            {"ENTRY", "entry"},         {0}};
     print_listing(json_object_object_get(reply, "jobs"), columns, SIZE_MAX);
 }
 
@@ -84,6 +82,21 @@ static void print_metrics(json_object *reply) {
 
 int verb_metrics(const struct command *command, struct error *error) {
     return control_show(command, "metrics", print_metrics, error);
+}
+
+int verb_trace(const struct command *command, struct error *error) {
+    const char *path = command_option(command, OPTION_OUTPUT) ?: "-";
+    g_autoptr(json_object) trace = NULL;
+    SCOPED_OUTPUT output = {0};
+    if (control_request(command, "trace", NULL, 0, &trace, error) < 0 ||
+        output_open(&output, path, error) < 0)
+        return error->code;
+    fprintf(output.file, "%s\n", json_object_to_json_string_ext(trace, JSON_C_TO_STRING_PLAIN));
+    if (output_flush(&output, error) < 0 || output_commit(&output, error) < 0)
+        return error->code;
+    if (!is_standard_output(path))
+        command_acknowledge(command);
+    return 0;
 }
 
 // Adds to each client the jobs that it has done since the status of a second ago.

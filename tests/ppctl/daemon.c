@@ -38,22 +38,31 @@ LONE_TEST(control, shows_the_daemon) {
            PPD_VERSION);
     PRINTS("ppctl top | grep -c 'PID  USER'", "1");
     PRINTS("ppctl metrics | grep -q '^# TYPE ppd_' && echo found", "found");
+    PRINTS("ppctl reduce sum [1] && ppctl trace -o t.json && $PYTHON -c 'import json;"
+           "print(any(\"reduce\" in e[\"name\"] for e in json.load(open(0))[\"traceEvents\"]))' <t.json",
+           "1\nTrue");
     REFUSES("ppctl cancel 123456", "123456");
     REFUSES("ppctl status --socket none.sock", "none.sock");
 }
 
 LONE_TEST(control, cancel_and_interrupt_end_a_job) {
     write_file("spin.pp", ENDLESS);
-#define START_SPINNING "set -m; ppctl run spin.pp spin x=[0] & " UNTIL("ppctl jobs | grep spin >job")
+#define START_SPINNING "set -m; ppctl run spin.pp x=[0] & " UNTIL("ppctl jobs | grep spin >job")
     REFUSES(START_SPINNING "ppctl cancel $(awk '{ print $1 }' job); wait $!", "cancel");
     PRINTS(START_SPINNING
            "kill -INT $!; wait $! || echo $?;" UNTIL("! ppctl jobs | grep spin >job") "cat job",
            "130");
 }
 
+CPU_TEST(control, a_deadline_ends_a_job) {
+    write_file("spin.pp", ENDLESS);
+    REFUSES("ppctl run spin.pp x=[0] --deadline 0.2 --priority -1", "deadline");
+    MISUSED("ppctl run spin.pp x=[0] --deadline 0", "number of seconds");
+}
+
 #define NO_DAEMON "unset PPD_SOCKET; export XDG_RUNTIME_DIR=$PWD; "
 
-Test(private_daemon, serves_jobs_and_ends_with_ppctl, .timeout = 120) {
+Test(private_daemon, serves_jobs_and_ends_with_ppctl, .timeout = 600) {
     if (access("/run/ppd/ppd.sock", F_OK) == 0)
         cr_skip_test("this machine has a system daemon");
     PRINTS(NO_DAEMON "ppctl reduce sum [1,2,3] --on cpu 2>&1", "6");

@@ -117,6 +117,15 @@ def test_interrupt_cancels_and_other_threads_run_meanwhile(client):
     assert job.done()
 
 
+def test_options_of_an_entry(client):
+    x = np.zeros(4, np.int64)
+    client.compile("kernel k(index i, long x[]) { x[i] = i; }").k.over(range(1, 3))(x)
+    assert x.tolist() == [0, 1, 2, 0]
+    assert client.sum.typed(result=np.float32)(x).dtype == np.float32
+    with pytest.raises(ppclient.Error, match="deadline"):
+        client.compile(ENDLESS).spin.scheduled(priority=1, deadline=0.1)(x)
+
+
 def test_jobs_can_be_awaited(client):
     async def main():
         endless = client.compile(ENDLESS).spin.submit(client.zeros(1, "i64"))

@@ -301,10 +301,18 @@ class Entry:
     name: str
     device: Device | None = None
     axes: tuple[range, ...] = ()
+    priority: int = 0
+    deadline: float = 0
     types: Mapping[str, Any] = field(default_factory=dict)
 
     def on(self, device: Device) -> Entry:
         return replace(self, device=device)
+
+    def scheduled(self, priority: int = 0, deadline: float = 0) -> Entry:
+        """Among one user's jobs the higher priority goes first. A deadline is in seconds; 0 is none."""
+        if abs(priority) >= 2**31 or not 0 <= deadline < 2**31 // 1000:
+            raise ValueError("a priority has 32 bits, and a deadline is up to 24 days")
+        return replace(self, priority=priority, deadline=deadline)
 
     def over(self, *axes: int | range) -> Entry:
         """Gives a kernel's range: a length or a range for each index."""
@@ -324,6 +332,8 @@ class Entry:
         call = Call(self.connection, pointer, None if self.program else self.name)
         if self.device:
             lib.pp_call_set_device(pointer, device_number(self.device))
+        lib.pp_call_set_priority(pointer, self.priority)
+        lib.pp_call_set_deadline(pointer, math.ceil(self.deadline * 1000))
         if self.axes:
             lo, hi = (
                 c_lengths([axis.start for axis in self.axes]),
