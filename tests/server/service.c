@@ -37,6 +37,26 @@ OWN_TEST(limits, are_reloaded_on_sighup, "[limits]\nhost_bytes = 16M\n") {
     make_array(PP_U8, 100 << 20, NULL);
 }
 
+static bool one_was_stopped(pp_job **jobs, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (pp_job_wait(jobs[i], 0) == PP_EDEADLINE)
+            return strstr(pp_error(), "watchdog_seconds = 1");
+    return false;
+}
+
+OWN_TEST(limits, the_watchdog_frees_a_held_device,
+         "[limits]\nwatchdog_seconds = 1\n[daemon]\nthreads = 1\n") {
+    pp_array *x = make_array(PP_I32, 1 << 22, NULL);
+    OK(pp_fill(x, &(int32_t){1}));
+    pp_job *endless[18]; // more than there are threads to stand in for a held worker
+    for (size_t i = 0; i < G_N_ELEMENTS(endless); i++)
+        OK(launch_endless(test_client, &endless[i]));
+    g_usleep(1000000);
+    do
+        OK(pp_fill(x, &(int32_t){2}));
+    while (!one_was_stopped(endless, G_N_ELEMENTS(endless)));
+}
+
 static void expect_refusal(const char *option, const char *value, int exit_status, const char *cause) {
     g_autofree char *program = build_path("bin/ppd");
     g_autofree char *complaint = NULL;
