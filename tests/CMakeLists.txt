@@ -3,7 +3,7 @@ pkg_check_modules(MPFR REQUIRED IMPORTED_TARGET mpfr)
 pkg_check_modules(NANOMSG REQUIRED IMPORTED_TARGET nanomsg)
 
 file(GLOB support CONFIGURE_DEPENDS support/*.c)
-add_library(support STATIC ${support})
+add_library(support OBJECT ${support})
 target_link_libraries(support PUBLIC ppclient daemon PkgConfig::CRITERION PkgConfig::MPFR PkgConfig::NANOMSG)
 
 # Each NAME.c, and each directory NAME of C files, is one program, bin/test-NAME. It runs in the source tree's root.

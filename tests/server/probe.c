@@ -11,11 +11,9 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-void require(bool holds, const char *condition, int line) {
-    if (!holds) {
-        fprintf(stderr, "line %d of a child: %s is false; the last error: %s\n", line, condition, pp_error());
-        _exit(1);
-    }
+void child_fail(const char *condition, int line) {
+    fprintf(stderr, "line %d of a child: %s is false; the last error: %s\n", line, condition, pp_error());
+    _exit(1);
 }
 
 pid_t child_start(uid_t user, void (*body)(pp_client *client)) {

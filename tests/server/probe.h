@@ -19,8 +19,8 @@
     cr_assert_lt(tries_, 10000, "it never came true that %s", #condition)
 
 // In a child process, where Criterion cannot report.
-#define REQUIRE(condition) require(condition, #condition, __LINE__)
-void require(bool holds, const char *condition, int line);
+#define REQUIRE(condition) ((condition) ? (void)0 : child_fail(#condition, __LINE__))
+_Noreturn void child_fail(const char *condition, int line);
 
 // Runs `body` in a new process with a client of its own. Another user has the groups `user` and `user` + 1.
 pid_t child_start(uid_t user, void (*body)(pp_client *client));

@@ -131,7 +131,7 @@ int start_job(pp_job **job, const char *source, const char *entry, const struct 
 }
 
 int run_job(const char *source, const char *entry, const struct test_argument *arguments) {
-    pp_job *job;
+    pp_job *job = NULL;
     int status = start_job(&job, source, entry, arguments);
     if (status < 0)
         return status;
