@@ -21,6 +21,7 @@ enum {
 
     FREE_QUEUES = 128 << 10, // the queues are charged to the account past this size
     MAX_BACKLOG = 16 << 20,  // of unread replies, past which requests wait
+    OVERDRAFT = 2 * MAX_REQUEST_SIZE,
     GREETING_MS = 5000,
     ACTIVE_MS = 3,
 };
@@ -107,19 +108,18 @@ static void fail(struct channel *channel) {
     channel_close(channel);
 }
 
+// A user at the limit may still overdraw for messages, as the only way to refuse one is to hang up.
 static void charge_queues(struct channel *channel) {
     size_t size = channel->inbox.capacity + channel->outbox.capacity;
+    size_t *used = &channel->account->used[RESOURCE_HOST], limit = channel->account->limit[RESOURCE_HOST];
     if (size <= FREE_QUEUES)
         size = 0;
-    if (channel->inbox.failed || channel->outbox.failed) {
+    *used += size - channel->charged;
+    if (channel->inbox.failed || channel->outbox.failed)
         error_set(&channel->fault, PP_ENOMEM, "out of memory");
-    } else if (size != channel->charged) {
-        account_refund(channel->account, RESOURCE_HOST, channel->charged);
-        channel->charged =
-            services_charge(channel->switchboard->services, channel->account, size, &channel->fault) < 0
-                ? 0
-                : size;
-    }
+    else if (size > channel->charged && *used > limit + OVERDRAFT)
+        error_set(&channel->fault, PP_ELIMIT, "messages are past the limit host_bytes = %zu", limit);
+    channel->charged = size;
     if (channel->fault.code)
         fail(channel);
 }

@@ -15,6 +15,12 @@ OWN_TEST(limits, memory_is_refused_when_it_is_asked_for, "[limits]\nhost_bytes =
     OK(pp_array_new(test_client, PP_U8, 10 << 20, &second));
 }
 
+OWN_TEST(limits, a_long_request_is_answered_at_the_limit, "[limits]\nhost_bytes = 1M\n") {
+    g_autofree char *spaces = g_strnfill(8 << 20, ' ');
+    FAILS(RUN(spaces, NULL, ARG_RANGE(1)), PP_ELIMIT, "source_bytes");
+    OK(RUN(ADD, NULL, ARG_INT("a", 1)));
+}
+
 OWN_TEST(limits, name_themselves, "[limits]\nconnections = 2\nqueued_jobs = 1\nsource_bytes = 1K\n") {
     pp_client *second, *third;
     EVENTUALLY(pp_connect(test_daemon.socket, &second) == 0);
