@@ -6,7 +6,7 @@
 
 INLINE void run_tiles(const struct arguments *a, i64 piece, i64 worker, int final) {
     const struct header *header = &a->header;
-    i64 team = L(is_team) ? worker / TEAM_THREADS : worker, length = 1LL << header->geometry.shift;
+    i64 team = L(is_team) ? TEAM_NUMBER : worker, length = 1LL << header->geometry.shift;
     int leads = !L(is_team) || LEADS;
     struct context c = context_of(header, worker);
     c.shared = TEAM_MEMORY(header, team);

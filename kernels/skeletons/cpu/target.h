@@ -33,6 +33,7 @@
 
 // A team is one thread.
 #define LEADS 1
+#define TEAM_NUMBER worker
 #define TEAM_THREADS 1
 #define TEAM_THREAD 0
 #define TEAM_SYNC() ((void)0)

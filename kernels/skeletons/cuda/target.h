@@ -88,6 +88,7 @@ extern __shared__ __align__(16) char on_chip[];
 
 // A team is a row of a block: one of several warps, or the whole block.
 #define LEADS (threadIdx.x == 0)
+#define TEAM_NUMBER (piece * blockDim.y + threadIdx.y)
 #define TEAM_THREADS ((int)blockDim.x)
 #define TEAM_THREAD ((int)threadIdx.x)
 #define TEAM_SYNC() (blockDim.x == 32 ? __syncwarp() : __syncthreads())
