@@ -56,6 +56,7 @@ struct emitter {
     GHashTable *type_names, *defined, *callees, *labels, *pasted;
     GPtrArray *accesses; // the first to each array that the loop being written may write
     struct routine *routine;
+    struct loop *loop;  // the last one begun
     const char *kernel; // the name of the stage being written, for faults
     int last_id;
     bool dependent; // that loop's statements must stay in their order
@@ -147,6 +148,7 @@ void emit_merge(struct emitter *e, const struct accumulation *accumulation);
 // stmt.c
 void emit_stmt(struct emitter *e, const struct stmt *stmt);
 void emit_stmts(struct emitter *e, const struct stmt *first);
+const char *emit_logic(struct emitter *e, const struct expr *choice); // with no branch, or else NULL
 const char *label(struct emitter *e, const char *kind, const struct stmt *stmt);
 bool is_short(struct emitter *e, const struct stmt *loop);
 void new_labels(struct emitter *e, const struct stmt *stmt);
@@ -207,6 +209,7 @@ struct loop {
     int axes;
     bool counts; // its one scan adds 0 or 1 for each index
     bool bounded, team, serial, nested;
+    int staged[MAX_SLOTS]; // on the CPU, the site of each array's staged store
     struct shape shape;
 };
 void loop_begin(struct emitter *e, struct loop *loop, int most_results);
@@ -214,6 +217,10 @@ void loop_note_scans(struct loop *loop, const struct function *function,
                      const struct stmt *body); // once added
 void loop_emit(struct emitter *e, struct loop *loop);
 void house_results(struct emitter *e, const struct tuple *tuple, int member);
+
+// leaf.c
+bool emit_staged(struct emitter *e, const struct stmt *store); // under a guard, if it can be
+void emit_leaf_lists(struct emitter *e, const struct loop *loop);
 
 // team.c
 void emit_team(struct emitter *e, const struct stmt *first);

@@ -96,6 +96,9 @@ static const char *emit_compound(struct emitter *e, const struct expr *expr, con
 }
 
 static const char *emit_choice(struct emitter *e, const struct expr *choice) {
+    const char *logic = emit_logic(e, choice);
+    if (logic)
+        return logic;
     const char *place = choice->type ? new_place(e, choice->type) : NULL;
     line(e, "if (%s) {", emit_expr(e, choice->operands[0]));
     for (int k = 1; k <= 2; k++) {

@@ -7,6 +7,7 @@ enum {
 };
 
 void loop_begin(struct emitter *e, struct loop *loop, int most_results) {
+    e->loop = loop;
     loop->name = new_name(e, "loop");
     loop->sums =
         (struct tuple){text(e, "%s_sum", loop->name), ARENA_ARRAY(&e->arena, struct member, most_results)};
@@ -72,7 +73,7 @@ static struct shape gpu_shape(const struct loop *loop) {
 static struct shape cpu_shape(const struct loop *loop) {
     size_t size = (tuple_has_columns(&loop->sums) ? loop->sums.size : 0) +
                   (tuple_has_columns(&loop->scans) ? loop->scans.size : 0);
-    int leaf = size ? power_below(8192.0 / (double)size, 512) : 4096;
+    int leaf = size ? power_below(8192.0 / (double)size, 2048) : loop->counts ? 1024 : 4096;
     return (struct shape){.leaf = MAX(64, power_below((1 << 20) / loop->cost, leaf))};
 }
 
@@ -153,7 +154,7 @@ void loop_emit(struct emitter *e, struct loop *loop) {
          "enum { L(counts) = %d, L(axes) = %d, L(is_team) = %d, L(lanes) = %d, L(rows) = %d, L(leaf) = %d };",
          loop->counts, loop->axes, loop->team, loop->shape.lanes, loop->shape.rows, loop->shape.leaf);
     line(e, "typedef struct { i64 first, count, outer[2]; %s} L(scope);", loop->scope);
-    line(e, "typedef struct { u8 nothing; %s} L(item);", loop->item);
+    line(e, "typedef struct { u8 staging; %s} L(item);", loop->item);
     emit_tuple(e, &loop->sums, loop->serial ? 0 : loop->shape.leaf);
     emit_tuple(e, &loop->scans, loop->serial ? 0 : loop->shape.leaf);
     emit_move(e, loop, false);
@@ -162,6 +163,8 @@ void loop_emit(struct emitter *e, struct loop *loop) {
     line(e, "int inside = 1;\n%s  return inside;", checks->str);
     line(e, "}");
     emit_body(e, safe, checked);
+    if (e->target == TARGET_CPU)
+        emit_leaf_lists(e, loop);
     paste(e, routine.text,
           loop->serial              ? "serial_loop.h"
           : e->target == TARGET_CPU ? "cpu/loop.h"

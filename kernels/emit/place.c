@@ -14,7 +14,8 @@ int new_site(struct emitter *e, struct location at, struct site site) {
 static void emit_fault(struct emitter *e, const char *condition, int site, const char *index,
                        const char *length) {
     if (e->routine->guard)
-        condition = text(e, "%s & (%s)", e->routine->guard, condition);
+        condition = text(e, "UNLIKELY(%s) && ({ b8 guard = %s; OPAQUE(guard); guard; })", condition,
+                         e->routine->guard);
     line(e, "if (UNLIKELY(%s)) { if (!NOTED_FAULT(c)) fail(c->header, %d, %s, %s); goto %s; }", condition,
          site, index, length, e->routine->escape);
 }

@@ -156,7 +156,11 @@ static void join_to_bin(struct emitter *e, const struct accumulation *accumulati
     const char *bin =
         text(e, "STATES(%s, s%d, %s)[%s]", "c->bins", slot, type_name(e, accumulation->state), offset);
     line(e, e->rehearses ? "if (!c->quiet) {" : "{");
-    line(e, "if (!a->header.geometry.private_bins) {");
+    // An atomic in the loop, even one that never runs, would keep it from vectorizing.
+    bool hoisted = e->target == TARGET_CPU && e->routine->hoist;
+    if (hoisted)
+        g_string_append(e->routine->hoist->checks, "inside &= a->header.geometry.private_bins;\n");
+    line(e, "if (!%s) {", hoisted ? "1" : "a->header.geometry.private_bins");
     line(e, "%s_merge(c, &%s, &%s, 0);", accumulation->name, bin, state);
     line(e, "} else {");
     if (e->target == TARGET_CPU)

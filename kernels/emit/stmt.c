@@ -44,6 +44,17 @@ void emit_loop(struct emitter *e, const struct stmt *loop,
     line(e, "%s:;", label(e, "break", loop));
 }
 
+static bool is_free(struct emitter *e, const struct expr *expr);
+
+static bool returns_free(struct emitter *e, const struct function *function) {
+    for (int id = 0; id < function->parameter_count; id++)
+        if (function->variables[id]->rank)
+            return false;
+    const struct stmt *first = function->body;
+    return function->summary->size <= 32 && first && first->kind == STMT_RETURN && first->expr &&
+           is_free(e, first->expr);
+}
+
 // Whether it is cheap and harmless to evaluate where the program would not.
 static bool is_free(struct emitter *e, const struct expr *expr) {
     if (expr->kind == EXPR_ELEMENT) {
@@ -55,13 +66,27 @@ static bool is_free(struct emitter *e, const struct expr *expr) {
     if (expr->kind == EXPR_VARIABLE)
         return !expr->variable->reducer;
     if (expr->kind == EXPR_OPERATE ? operators[expr->op].cost > 2
-                                   : expr->kind != EXPR_CONSTANT && expr->kind != EXPR_LENGTH &&
-                                         expr->kind != EXPR_CONVERT && expr->kind != EXPR_PART)
+        : expr->kind == EXPR_CALL
+            ? !returns_free(e, expr->function)
+            : expr->kind != EXPR_CONSTANT && expr->kind != EXPR_LENGTH && expr->kind != EXPR_CONVERT &&
+                  expr->kind != EXPR_PART && expr->kind != EXPR_CHOOSE)
         return false;
     for (int k = 0; k < expr->count; k++)
         if (!is_free(e, expr->operands[k]))
             return false;
     return true;
+}
+
+// As in `i == 0 || x[i] != x[i - 1]`, which a CPU would mispredict.
+const char *emit_logic(struct emitter *e, const struct expr *choice) {
+    if (e->target != TARGET_CPU || choice->type != SCALAR_TYPE(BOOL) || !is_free(e, choice->operands[1]) ||
+        !is_free(e, choice->operands[2]))
+        return NULL;
+    const char *values[3];
+    for (int k = 0; k < 3; k++)
+        values[k] = emit_expr(e, choice->operands[k]);
+    return hold(e, choice->type,
+                text(e, "(%s & %s) | (!%s & %s)", values[0], values[1], values[0], values[2]));
 }
 
 // As in `if (keep) y[at] = v`. On the CPU such a branch is mispredicted half the time, and costs ten times
@@ -83,7 +108,9 @@ static void emit_branch(struct emitter *e, const struct stmt *branch) {
     const char *condition = emit_expr(e, branch->expr);
     if (only_scatters(e, branch)) {
         e->routine->guard = condition;
-        emit_stmts(e, branch->body);
+        for (const struct stmt *store = branch->body; store; store = store->next)
+            if (!emit_staged(e, store))
+                emit_stmt(e, store);
         e->routine->guard = NULL;
         return;
     }

@@ -121,3 +121,15 @@ DEVICE_TEST(arrays, subscripts_wrap_like_any_integer) {
               ARG_INT("big", INT64_C(1) << 32)));
     EXPECT_EACH(y, int32_t, 3 * i + i % 256);
 }
+
+// Too large for the cache, so that they are written past it. The first column is left out.
+DEVICE_TEST(arrays, large_outputs) {
+    enum { ROWS = 1501, WIDTH = 1403 };
+    pp_array *a = DIRTY(PP_I32, ROWS, WIDTH), *b = DIRTY(PP_U8, ROWS, WIDTH);
+    pp_array *c = make_shaped("vec<f32,3>", 2, (int64_t[]){ROWS, WIDTH}, NULL);
+    OK(KERNEL("large_outputs", ARG_BOX(2, ((int64_t[]){0, 1}), ((int64_t[]){ROWS, WIDTH})), ARG_ARRAY("a", a),
+              ARG_ARRAY("b", b), ARG_ARRAY("c", c)));
+    EXPECT_EACH(a, int32_t, i % WIDTH ? i : DIRT);
+    EXPECT_EACH(b, uint8_t, i % WIDTH ? i : DIRT);
+    EXPECT_EACH(c, float, i / 3 % WIDTH ? i / 3 % 1000 : 0);
+}

@@ -78,3 +78,10 @@ kernel wrapping(index i, int y[], const int x[], long big) {
     int k = i + 2147483000;
     y[i] = x[k - 2147483000] + x[(int)(i + big)] + x[(u32)(i - 500) + 500u] + x[i * big * big] + x[(u8)i];
 }
+
+kernel large_outputs(index i, index j, int a[][], u8 b[][], float3 c[][]) {
+    long position = i * len(a, 1) + j;
+    a[i][j] = position;
+    b[i][j] = position;
+    c[i][j] = (float3){1, 1, 1} * (position % 1000);
+}

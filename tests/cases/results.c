@@ -157,3 +157,35 @@ DEVICE_TEST(results, a_long_scan_over_its_own_array) {
     OK(KERNEL("scan_own_array", ARG_ARRAY("x", x)));
     EXPECT_EACH(x, int32_t, 2 * i + 2);
 }
+
+static int keep_each(int64_t length, pp_array *const y[4]) {
+    return KERNEL("keep_each", ARG_ARRAY("x", ARRAY_WITH(PP_I32, int32_t, length, i)), ARG_ARRAY("a", y[0]),
+                  ARG_ARRAY("b", y[1]), ARG_ARRAY("c", y[2]), ARG_ARRAY("d", y[3]));
+}
+
+DEVICE_TEST(results, compaction_of_each_size) {
+    FOR_EACH (length, AWKWARD_LENGTHS, 9000000) {
+        int64_t n = length * 2 / 3;
+        pp_array *y[] = {DIRTY(PP_U8, n), DIRTY(PP_I16, n), DIRTY(PP_F32, n), DIRTY(PP_I64, n + 9)};
+        OK(keep_each(length, y));
+        EXPECT_EACH(y[0], uint8_t, 1 + i + i / 2);
+        EXPECT_EACH(y[1], int16_t, 1 + i + i / 2);
+        EXPECT_EACH(y[2], float, 1 + i + (i >> 1));
+        EXPECT_EACH(y[3], int64_t, i < n ? 1 + i + i / 2 : DIRT + ((int64_t)DIRT << 32));
+    }
+    pp_array *y[] = {DIRTY(PP_U8, 900), DIRTY(PP_I16, 900), DIRTY(PP_F32, 599), DIRTY(PP_I64, 900)};
+    FAILS(keep_each(900, y), PP_EFAULT, "index 599");
+}
+
+DEVICE_TEST(results, stores_that_only_resemble_a_compaction) {
+    enum { N = 50000 };
+    pp_array *holes = DIRTY(PP_I32, N), *shifted = DIRTY(PP_I32, 2 * N);
+    OK(KERNEL("keep_unevenly", ARG_RANGE(N / 25, 50), ARG_ARRAY("holes", holes),
+              ARG_ARRAY("shifted", shifted)));
+    EXPECT_EACH(holes, int32_t, i % 150 != 50 ? 2 * i : DIRT);
+    const int32_t *got = contents(shifted);
+    for (int at = 0; at < N; at++) {
+        bool moved = at % 350 >= 175;
+        cr_assert(got[moved ? 2 * N - 1 - at : at] == 2 * at && got[moved ? at : 2 * N - 1 - at] == DIRT);
+    }
+}

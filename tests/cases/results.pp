@@ -145,3 +145,23 @@ kernel scan_own_array(index i, int x[], scan(+) int total) {
     int sum = inclusive(total, x[i]);
     x[i] = sum;
 }
+
+// Compactions of each size of value.
+kernel keep_each(index i, const int x[], u8 a[], short b[], float c[], long d[], scan(+) int n) {
+    bool kept = x[i] % 3 != 0;
+    int at = exclusive(n, kept);
+    if (kept) {
+        a[at] = x[i];
+        b[at] = x[i];
+        c[at] = x[i];
+        d[at] = x[i];
+    }
+}
+
+kernel keep_unevenly(index i, index j, int holes[], int shifted[], scan(+) long n) {
+    int position = i * 50 + j;
+    long at = exclusive(n, position % 2 == 0);
+    long elsewhere = position % 700 < 350 ? at : len(shifted) - 1 - at;
+    if (position % 2 == 0 && position % 300 != 100) holes[at] = position;
+    if (position % 2 == 0) shifted[elsewhere] = position;
+}

@@ -16,11 +16,12 @@
 #define OPAQUE(value) __asm__("" : "+r"(value))
 
 // Stores without a branch: where the condition is false, the value goes to a sink.
-#define STORE_IF(condition, place, value)                                               \
-    do {                                                                                \
-        __typeof__(place) sink;                                                         \
-        u64 mask = -(u64)(condition);                                                   \
-        *(__typeof__(place) *)(((u64) & (place) & mask) | ((u64)&sink & ~mask)) = (value); \
+#define STORE_IF(condition, place, value)                                                \
+    do {                                                                                 \
+        __typeof__(place) sink;                                                          \
+        u64 mask = -(u64)(condition);                                                    \
+        OPAQUE(mask);                                                                    \
+        *(__typeof__(place) *)(((u64) & (place)&mask) | ((u64)&sink & ~mask)) = (value); \
     } while (0)
 
 #define PEEK(address) __atomic_load_n(address, __ATOMIC_RELAXED)
