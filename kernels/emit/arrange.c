@@ -190,7 +190,7 @@ static struct pass pass_for(const struct plan *plan, enum entry entry, enum targ
         return plan->run;
     // With frames, these may have no more threads than the main pass.
     int64_t most = plan->layout->frame_size ? plan->frames : (int64_t)plan->machine->units * THREADS_PER_UNIT;
-    struct pass pass = {.pieces = 1, .threads = {(int)MIN(most, BLOCK_THREADS), 1}};
+    struct pass pass = {.pieces = 1, .threads = {(int)CLAMP(most, 1, BLOCK_THREADS), 1}};
     if (entry == ENTRY_OPEN_BINS || entry == ENTRY_CLOSE_BINS)
         pass.pieces = target == TARGET_CPU
                           ? divide_up(plan->longest_bins, BINS_A_PIECE)

@@ -82,7 +82,7 @@ struct search {
 
 static bool measure(const struct stmt *stmt, void *data) {
     struct search *search = data;
-    int64_t lo, hi, turns;
+    int64_t lo = 0, hi = 0, turns;
     if (stmt->kind == STMT_PARALLEL && evaluate(search->launch, stmt->lo[0], &lo) &&
         evaluate(search->launch, stmt->hi[0], &hi) && !__builtin_sub_overflow(hi, lo, &turns))
         search->longest = MAX(search->longest, turns);

@@ -48,25 +48,22 @@ static int power_below(double value, int most) {
 
 // As many bytes in flight as the registers allow, in packs of 16, without unrolling much code.
 static struct shape gpu_shape(const struct loop *loop) {
-    size_t tuple_size = loop->sums.size + loop->scans.size, widest = loop->widest_own ? loop->widest_own : 4;
+    double own = (double)loop->own_size, sums = (double)loop->sums.size, scans = (double)loop->scans.size;
+    double by_code = 2 * HEAVY_COST / loop->cost; // indices in a thread
     if (!loop->bounded || loop->cost > HEAVY_COST)
         return (struct shape){1, 1};
     // One index to a thread keeps the stores of a compaction side by side.
     if (loop->counts && !loop->nested)
-        return (struct shape){
-            1, power_below(MIN(128.0 / (double)(loop->own_size + 1) / (double)(loop->sums.size / 8 + 1),
-                               2.0 * HEAVY_COST / loop->cost),
-                           16)};
-    int lanes = (int)(16 / MIN(widest & -widest, 16));
-    if (loop->nested || (loop->axes > 1 && !tuple_size) || lanes * widest > 64)
-        lanes = 1;
-    lanes = power_below(256.0 / (double)(loop->own_size + loop->scans.size + loop->sums.size / 2 + 1), lanes);
+        return (struct shape){1, power_below(MIN(128 / (own + 1) / (sums / 8 + 1), by_code), 16)};
 
-    double room = loop->sums.count && !loop->scans.count ? 128 : 80;
-    double by_registers = room / lanes / (double)MAX(MAX(loop->own_size, loop->scans.size / 2), 1);
-    double by_tuple = 256.0 / (double)MAX(tuple_size, 1), by_code = 2.0 * HEAVY_COST / lanes / loop->cost;
-    return (struct shape){lanes,
-                          power_below(MIN(MIN(by_registers, by_tuple), by_code), loop->own_size ? 8 : 4)};
+    size_t widest = loop->widest_own ? loop->widest_own : 4, lanes = 16 / MIN(widest & -widest, 16);
+    if (loop->nested || (loop->axes > 1 && sums + scans == 0) || lanes * widest > 64)
+        lanes = 1;
+    struct shape shape = {power_below(256 / (own + scans + sums / 2 + 1), (int)lanes)};
+    double by_registers = (sums > 0 && scans == 0 ? 128 : 80) / MAX(MAX(own, scans / 2), 1);
+    double rows = MIN(MIN(by_registers, by_code) / shape.lanes, 256 / MAX(sums + scans, 1));
+    shape.rows = power_below(rows, own > 0 ? 8 : 4);
+    return shape;
 }
 
 // Columns that fit L1 together, and leaves that end soon enough for a cancel to be seen.

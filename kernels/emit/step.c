@@ -45,7 +45,7 @@ static void emit_stages(struct emitter *e, struct loop *loop) {
     struct routine *routine = e->routine;
     if (e->prints)
         note_position(e, loop->axes);
-    EACH_STAGE(stage, e->recipe) {
+    EACH_STAGE (stage, e->recipe) {
         const struct function *kernel = routine->function = stage->kernel;
         begin_stage(e, stage);
         routine->homes = ARENA_ARRAY(&e->arena, struct home, kernel->variable_count);
@@ -212,8 +212,8 @@ static void emit_code(struct emitter *e, struct code *code) {
     e->kernel = first->name;
     lay_out_arguments(e);
     loop_begin(e, &loop, MAX_SLOTS);
-    EACH_STAGE(stage, e->recipe)
-    add_stage(e, &loop, stage);
+    EACH_STAGE (stage, e->recipe)
+        add_stage(e, &loop, stage);
     add_slots(e, &loop);
     loop_emit(e, &loop);
     emit_entries(e, &loop, code);
@@ -243,8 +243,18 @@ int emit_step(const struct recipe *recipe, enum target target, struct code **res
     g_autoptr(GHashTable) labels = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) pasted = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) accesses = g_ptr_array_new();
-    struct emitter e = {target,     recipe,  layout,  {0},    &failure, types,   definitions,
-                        type_names, defined, callees, labels, pasted,   accesses};
+    struct emitter e = {.target = target,
+                        .recipe = recipe,
+                        .layout = layout,
+                        .error = &failure,
+                        .types = types,
+                        .definitions = definitions,
+                        .type_names = type_names,
+                        .defined = defined,
+                        .callees = callees,
+                        .labels = labels,
+                        .pasted = pasted,
+                        .accesses = accesses};
     emit_code(&e, code);
     too_large(&e);
     arena_done(&e.arena);

@@ -33,7 +33,8 @@ INLINE void add_on_chip(u64 *place, u64 amount) {
 #define swap_if(place, expected, desired) __sync_val_compare_and_swap(place, expected, desired)
 #endif
 
-// `old` and `next` are unions of a value and its `bits`, which have the type U. `update` sets one from the other.
+// `old` and `next` are unions of a value and its `bits`, which have the type U. `update` sets one from the
+// other.
 #define ATOMIC_UPDATE(...)                                 \
     for (old.bits = PEEK((U *)place);;) {                  \
         __VA_ARGS__;                                       \

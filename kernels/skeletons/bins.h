@@ -8,19 +8,22 @@
 
 ENTRY(open_bins, BLOCK_THREADS) {
     struct context c = context_of(&a->header, worker);
-#define OPEN(slot, reducer, State)                                  \
-    for (int copy = 0; copy < a->header.geometry.copies; copy++)    \
-        EACH_BIN(k, a->slot##_states.size) reducer##_init(&c, &COPY_OF(copy, slot, State)[k]);
+#define OPEN(slot, reducer, State)                               \
+    for (int copy = 0; copy < a->header.geometry.copies; copy++) \
+        EACH_BIN (k, a->slot##_states.size)                      \
+            reducer##_init(&c, &COPY_OF(copy, slot, State)[k]);
     BINS(OPEN)
 }
 
 ENTRY(close_bins, BLOCK_THREADS) {
     struct context c = context_of(&a->header, worker);
-#define CLOSE(slot, reducer, State)                                                                      \
-    for (int copy = 1; copy < a->header.geometry.copies; copy++)                                         \
-        EACH_BIN(k, a->slot##_states.size)                                                               \
-    reducer##_join(&c, &COPY_OF(0, slot, State)[k], &COPY_OF(0, slot, State)[k], &COPY_OF(copy, slot, State)[k]); \
-    EACH_BIN(k, a->slot##_states.size) reducer##_finish(&c, &a->slot.at[k], &COPY_OF(0, slot, State)[k]);
+#define CLOSE(slot, reducer, State)                                                      \
+    for (int copy = 1; copy < a->header.geometry.copies; copy++)                         \
+        EACH_BIN (k, a->slot##_states.size)                                              \
+            reducer##_join(&c, &COPY_OF(0, slot, State)[k], &COPY_OF(0, slot, State)[k], \
+                           &COPY_OF(copy, slot, State)[k]);                              \
+    EACH_BIN (k, a->slot##_states.size)                                                  \
+        reducer##_finish(&c, &a->slot.at[k], &COPY_OF(0, slot, State)[k]);
     BINS(CLOSE)
 }
 
@@ -29,7 +32,9 @@ ENTRY(close_bins, BLOCK_THREADS) {
 
 // A block's own copy, in shared memory.
 INLINE void open_block_bins(const struct arguments *a, struct context *c) {
-#define OPEN_BLOCK(slot, reducer, State) EACH_BIN_ON_CHIP(k, slot) reducer##_init(c, &STATES(on_chip, slot, State)[k]);
+#define OPEN_BLOCK(slot, reducer, State) \
+    EACH_BIN_ON_CHIP (k, slot)           \
+        reducer##_init(c, &STATES(on_chip, slot, State)[k]);
     BINS(OPEN_BLOCK)
     __syncthreads();
 }
@@ -37,8 +42,8 @@ INLINE void open_block_bins(const struct arguments *a, struct context *c) {
 INLINE void close_block_bins(const struct arguments *a, struct context *c) {
     __syncthreads();
 #define CLOSE_BLOCK(slot, reducer, State) \
-    EACH_BIN_ON_CHIP(k, slot)             \
-    reducer##_merge(c, &STATES(c->bins, slot, State)[k], &STATES(on_chip, slot, State)[k], 0);
+    EACH_BIN_ON_CHIP (k, slot)            \
+        reducer##_merge(c, &STATES(c->bins, slot, State)[k], &STATES(on_chip, slot, State)[k], 0);
     BINS(CLOSE_BLOCK)
 }
 #endif

@@ -104,7 +104,11 @@ INLINE i64 seek(const struct header *header, int axes, i64 position, i64 *outer)
     UNROLL for (int axis = axes - 1; axis > 0; axis--) {
         i64 extent = header->extent[axis];
         u64 inverse = header->inverse[axis];
-        i64 rest = inverse ? (i64)((inverse >> 32) * (u32)position + ((inverse & 0xffffffff) * (u32)position >> 32) >> 32) : quotient(position, extent);
+        i64 rest =
+            inverse
+                ? (i64)((inverse >> 32) * (u32)position + ((inverse & 0xffffffff) * (u32)position >> 32) >>
+                        32)
+                : quotient(position, extent);
         index[axis] = header->lo[axis] + position - rest * extent;
         position = rest;
     }

@@ -7,10 +7,10 @@ enum {
     BLOCK_THREADS = 256, // on a GPU, except for teams
     MOST_TEAM_THREADS = 512,
     BINS_A_PIECE = 1 << 14, // on the CPU, where array results are opened and closed
-    GROUP_BLOCKS = 32, // of a GPU scan, whose carries are worked out together
+    GROUP_BLOCKS = 32,      // of a GPU scan, whose carries are worked out together
     LOCK_COUNT = 1024,
     UNWATCHED_BLOCKS = 1 << 18, // later blocks of a GPU scan look at the stop flag before they start
-    PARALLEL_BITS = 36, // a parallel for has at most 2 to this power turns
+    PARALLEL_BITS = 36,         // a parallel for has at most 2 to this power turns
 };
 
 // In the device's memory, one for each launch in flight. The counters start at zero, and a step that runs to
@@ -52,7 +52,8 @@ struct geometry {
 // The start of every entry point's argument. Views and values follow it.
 struct header {
     long long lo[3], extent[3], count;
-    unsigned long long inverse[3]; // 2^64 / extent, rounded up, where that divides every position exactly; else 0
+    unsigned long long
+        inverse[3]; // 2^64 / extent, rounded up, where that divides every position exactly; else 0
     struct geometry geometry;
     struct signals *signals;
     struct report *report;

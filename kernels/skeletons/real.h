@@ -91,19 +91,20 @@ DEFINE_INTEGERS(i64, u64, u64, 64)
 #define ROUNDED(value) (value)
 #endif
 
-#define DEFINE_FLOAT(T)                                                                     \
-    DEFINE_COMPARISONS(T)                                                                   \
-    BINARY(T, add, T, a + b)                                                                \
-    BINARY(T, sub, T, ROUNDED(a) - ROUNDED(b))                                              \
-    BINARY(T, mul, T, ROUNDED((a) * (b)))                                                   \
-    BINARY(T, div, T, a / b)                                                                \
+#define DEFINE_FLOAT(T)                        \
+    DEFINE_COMPARISONS(T)                      \
+    BINARY(T, add, T, a + b)                   \
+    BINARY(T, sub, T, ROUNDED(a) - ROUNDED(b)) \
+    BINARY(T, mul, T, ROUNDED((a) * (b)))      \
+    BINARY(T, div, T, a / b)                   \
     UNARY(T, neg, T, -a)
 
-// The two selections in min differ only for a NaN or for zeros of both signs, and then their union is the answer.
-#define DEFINE_EXTREMES(T) \
+// The two selections in min differ only for a NaN or for zeros of both signs, and then their union is the
+// answer.
+#define DEFINE_EXTREMES(T)                                                                  \
     BINARY(T, min, T, T##_of_bits(bits_of_##T(a < b ? a : b) | bits_of_##T(b < a ? b : a))) \
-    BINARY(T, max, T, -min_##T(-a, -b)) \
-    BINARY(T, fmin, T, min_##T(a != a ? b : a, b != b ? a : b)) \
+    BINARY(T, max, T, -min_##T(-a, -b))                                                     \
+    BINARY(T, fmin, T, min_##T(a != a ? b : a, b != b ? a : b))                             \
     BINARY(T, fmax, T, -fmin_##T(-a, -b))
 
 DEFINE_FLOAT(f32)
@@ -111,10 +112,10 @@ DEFINE_FLOAT(f64)
 DEFINE_EXTREMES(f64)
 
 #if __CUDA_ARCH__ >= 800
-#define DEFINE_INSTRUCTION(name, instruction) \
-    INLINE f32 name(f32 a, f32 b) { \
+#define DEFINE_INSTRUCTION(name, instruction)               \
+    INLINE f32 name(f32 a, f32 b) {                         \
         asm(instruction " %0, %0, %1;" : "+f"(a) : "f"(b)); \
-        return a; \
+        return a;                                           \
     }
 DEFINE_INSTRUCTION(min_f32, "min.NaN.f32")
 DEFINE_INSTRUCTION(max_f32, "max.NaN.f32")

@@ -1,5 +1,6 @@
 // A loop that runs one index after another, with its tuples in memory. It serves tuples of any size, and the
-// range of a team kernel, where every thread of the team calls the body and the leader alone keeps the results.
+// range of a team kernel, where every thread of the team calls the body and the leader alone keeps the
+// results.
 
 // Each stack has a place for every bit of a span's length, and one more. `running` is for the index at hand.
 struct L(stacks) {
@@ -21,9 +22,9 @@ INLINE int L(stopping)(struct context *c) {
 }
 
 // Leaves the roots at the bottom of the stacks. Without a `carry`, running values start from the identity.
-INLINE void L(span)(const struct arguments *a, L(scope) *s, struct context *c, i64 first, i64 count, int final,
-                    const L(scan) *carry, struct L(stacks) stacks) {
-    int leads = !L(is_team) || LEADS, sums = L(sum_used) && leads, scans = L(scan_used) && leads;
+INLINE void L(span)(const struct arguments *a, L(scope) *s, struct context *c, i64 first, i64 count,
+                    int final, const L(scan) *carry, struct L(stacks) stacks) {
+    int leads = !L(is_team) || LEADS, sums = leads && L(sum_used), scans = leads && L(scan_used);
     i64 seen = 0;
     for (; seen < count && !(seen && L(stopping)(c)); seen++) {
         L(sum) *sum = &stacks.sums[popcount_i64(seen)];

@@ -1,5 +1,5 @@
-// The one tree over the tuple T(state), a subtree at a time. Subtrees come in order, and all but the last have
-// one size.
+// The one tree over the tuple T(state), a subtree at a time. Subtrees come in order, and all but the last
+// have one size.
 
 // `stack` holds the complete subtrees of what came before, largest first: one for each bit of `seen`. The new
 // subtree has been put after them.
@@ -22,7 +22,8 @@ INLINE void T(stack_root)(struct context *c, T(state) *stack, i64 seen) {
         T(join)(c, &stack[top - 1], &stack[top - 1], &stack[top]);
 }
 
-// Workers share their tiles' totals as a Fenwick tree: nodes[k] is the largest complete subtree that ends with tile k.
+// Workers share their tiles' totals as a Fenwick tree: nodes[k] is the largest complete subtree that ends
+// with tile k.
 INLINE void T(nodes_prefix)(struct context *c, const T(state) *nodes, i64 tile, T(state) *carry) {
     T(init)(c, carry);
     for (i64 done = 0; done < tile;) {

@@ -1,5 +1,5 @@
-// The end of a step on a GPU. Blocks leave their totals and count themselves in; the last one joins the totals,
-// hands the results to the host and tells it so. A reduction thus takes one launch.
+// The end of a step on a GPU. Blocks leave their totals and count themselves in; the last one joins the
+// totals, hands the results to the host and tells it so. A reduction thus takes one launch.
 
 // Past L1, which may hold what was there before.
 template <class T> INLINE T fresh(const T *place) {
@@ -18,9 +18,10 @@ INLINE L(sum) total_of(struct context *c, const L(sum) *totals, i64 count) {
     for (i64 done = 0; done < mine.count; done += ROW) {
         int left = clamped(mine.count - done, ROW), real = left - LANE * EACH;
         L(sum) values[EACH];
-        UNROLL for (int k = 0; k < EACH; k++)
-            values[k] = k < real ? fresh(&totals[mine.first + done + LANE * EACH + k]) : identity<L(sum)>(c);
-        rows.push(c, climb<32, L(sum)>(c, thread_total<EACH>(c, values, real), (left + EACH - 1) / EACH).total);
+        UNROLL for (int k = 0; k < EACH; k++) values[k] =
+            k < real ? fresh(&totals[mine.first + done + LANE * EACH + k]) : identity<L(sum)>(c);
+        rows.push(c,
+                  climb<32, L(sum)>(c, thread_total<EACH>(c, values, real), (left + EACH - 1) / EACH).total);
     }
     return team_total(c, rows.root(c), mine.warps);
 }
@@ -29,7 +30,7 @@ INLINE L(sum) total_of(struct context *c, const L(sum) *totals, i64 count) {
 INLINE void conclude(struct context *c, i64 tile, L(sum) sum) {
     const struct header *header = c->header;
     i64 tiles = header->geometry.tiles;
-    if (!L(sum_used) && !header->geometry.signals)
+    if (!L(sum_used) &&!header->geometry.signals)
         return;
     L(sum) *totals = (L(sum) *)SHARE_OF(header, sums, 0);
     bool last = tiles == 1;

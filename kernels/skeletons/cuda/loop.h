@@ -1,8 +1,8 @@
-// A loop on a GPU. A warp takes a tile of L(rows) rows, in which each thread has L(lanes) neighbouring indices.
-// A WHOLE tile is full and needs no linear checks: it is unrolled, and all of its loads are in flight at once.
-// Any other tile goes a row at a time.
+// A loop on a GPU. A warp takes a tile of L(rows) rows, in which each thread has L(lanes) neighbouring
+// indices. A WHOLE tile is full and needs no linear checks: it is unrolled, and all of its loads are in
+// flight at once. Any other tile goes a row at a time.
 
-enum { L(row_length) = 32 * L(lanes), L(tile_length) = L(rows) * L(row_length) };
+enum { L(row_length) = 32 * L(lanes), L(tile_length) = L(rows) *L(row_length) };
 
 INLINE bool L(is_whole)(const struct arguments *a, const L(scope) *s, i64 position, i64 count, int length) {
     i64 first = add_i64(s->first, position);
@@ -21,48 +21,50 @@ template <bool WHOLE> struct L(tile) {
     L(scan) terms[HELD][LANES];
     climb<ROWS, L(scan)> row_terms;
 
-    __device__ __forceinline__ L(tile)(const struct arguments *arguments, L(scope) *scope, struct context *context,
-                                       i64 position, i64 left)
+    METHOD L(tile)(const struct arguments *arguments, L(scope) *scope, struct context *context, i64 position,
+                   i64 left)
         : a(arguments), s(scope), c(context), first(position), count(clamped(left, L(tile_length))) {
     }
 
-    __device__ __forceinline__ i64 position(int row) const {
+    METHOD i64 position(int row) const {
         return first + (row * L(row_length) + LANE * LANES);
     }
 
-    // How many of this thread's indices in a row are real, how many of a row's lanes have any, and how many rows.
-    __device__ __forceinline__ int real(int row) const {
+    // How many of this thread's indices in a row are real, how many of a row's lanes have any, and how many
+    // rows.
+    METHOD int real(int row) const {
         return WHOLE ? LANES : count - row * L(row_length) - LANE * LANES;
     }
 
-    __device__ __forceinline__ int real_lanes(int row) const {
+    METHOD int real_lanes(int row) const {
         return WHOLE ? 32 : (count - row * L(row_length) + LANES - 1) / LANES;
     }
 
-    __device__ __forceinline__ int real_rows() const {
+    METHOD int real_rows() const {
         return WHOLE ? ROWS : (count + L(row_length) - 1) / L(row_length);
     }
 
-    __device__ __forceinline__ bool packed() const {
+    METHOD bool packed() const {
         return WHOLE && L(axes) == 1 && a->header.aligned;
     }
 
-    __device__ __forceinline__ void load_row(int row) {
+    METHOD void load_row(int row) {
         UNROLL for (int k = 0; k < LANES; k++) {
             if (k < real(row))
                 L(load)(a, s, COUNTER(a, s, position(row) + k), &items[row % HELD][k]);
         }
     }
 
-    template <reuse REUSE> __device__ __forceinline__ void load() {
+    template <reuse REUSE> METHOD void load() {
         if (packed()) {
-            UNROLL for (int row = 0; row < HELD; row++) L(load_pack)<REUSE, LANES>(a, s->first + position(row), items[row]);
+            UNROLL for (int row = 0; row < HELD; row++)
+                L(load_pack)<REUSE, LANES>(a, s->first + position(row), items[row]);
         } else if (WHOLE) {
             UNROLL for (int row = 0; row < HELD; row++) load_row(row);
         }
     }
 
-    template <reuse REUSE> __device__ __forceinline__ void store_row(int row) {
+    template <reuse REUSE> METHOD void store_row(int row) {
         if (packed()) {
             L(store_pack)<REUSE, LANES>(a, s->first + position(row), items[row % HELD]);
             return;
@@ -73,8 +75,7 @@ template <bool WHOLE> struct L(tile) {
         }
     }
 
-    __device__ __forceinline__ void body(i64 at, bool final, L(item) *item, L(sum) *sum, L(scan) running,
-                                         L(scan) *term) {
+    METHOD void body(i64 at, bool final, L(item) *item, L(sum) *sum, L(scan) running, L(scan) *term) {
         i64 counter = COUNTER(a, s, at);
         int quiet = c->quiet;
         c->quiet |= !final;
@@ -86,7 +87,7 @@ template <bool WHOLE> struct L(tile) {
     }
 
     // Both give this thread's total for the row.
-    __device__ __forceinline__ L(scan) rehearse_row(int row) {
+    METHOD L(scan) rehearse_row(int row) {
         UNROLL for (int k = 0; k < LANES; k++) {
             L(sum) unused = identity<L(sum)>(c);
             L(scan) &term = terms[row % HELD][k] = identity<L(scan)>(c);
@@ -98,10 +99,11 @@ template <bool WHOLE> struct L(tile) {
     }
 
     // A scan that counts leaves `carry` at the next row's.
-    template <reuse REUSE> __device__ __forceinline__ L(sum) run_row(int row, L(scan) & carry) {
+    template <reuse REUSE> METHOD L(sum) run_row(int row, L(scan) &carry) {
         L(scan) running[LANES] = {};
         if (L(scan_used)) {
-            L(scan) mine = WHOLE ? thread_total<LANES>(c, terms[row % HELD], LANES) : rehearse_row(row), before;
+            auto mine = WHOLE ? thread_total<LANES>(c, terms[row % HELD], LANES) : rehearse_row(row);
+            L(scan) before;
             if (L(counts)) {
                 u32 votes = __ballot_sync(ALL_LANES, is_counted(mine));
                 before = joined(c, carry, counted<L(scan)>(__popc(votes & ((1U << LANE) - 1))));
@@ -123,7 +125,7 @@ template <bool WHOLE> struct L(tile) {
     }
 
     // Calls `each` on every row, and climbs the tree over the rows' totals. Lane r stands for row r.
-    template <class T, bool USED, class Each> __device__ __forceinline__ climb<ROWS, T> over_rows(Each each) {
+    template <class T, bool USED, class Each> METHOD climb<ROWS, T> over_rows(Each each) {
         T mine = identity<T>(c);
         if constexpr (WHOLE) {
             T totals[ROWS];
@@ -144,19 +146,20 @@ template <bool WHOLE> struct L(tile) {
     }
 
     // Gives the tile's total.
-    __device__ __forceinline__ L(scan) rehearse() {
+    METHOD L(scan) rehearse() {
         if (!L(counts)) {
             row_terms = over_rows<L(scan), true>([&](int row) { return rehearse_row(row); });
             return row_terms.total;
         }
         int mine = 0;
-        over_rows<L(scan), false>([&](int row) { return counted<L(scan)>(mine += is_counted(rehearse_row(row))); });
+        over_rows<L(scan), false>(
+            [&](int row) { return counted<L(scan)>(mine += is_counted(rehearse_row(row))); });
         return counted<L(scan)>(warp_sum(mine));
     }
 
     // After a rehearsal, if the loop scans.
-    template <reuse REUSE> __device__ __forceinline__ L(sum) run(L(scan) carry) {
-        if (L(scan_used) && !L(counts))
+    template <reuse REUSE> METHOD L(sum) run(L(scan) carry) {
+        if (L(scan_used) &&!L(counts))
             carry = row_terms.prefix(c, carry);
         return over_rows<L(sum), L(sum_used)>([&](int row) { return run_row<REUSE>(row, carry); }).total;
     }
@@ -167,8 +170,7 @@ struct L(walk) {
     pile<L(sum)> sums;
     pile<L(scan)> scans;
 
-    template <bool WHOLE>
-    __device__ __forceinline__ void visit(L(tile)<WHOLE> tile, bool final, L(scan) carry) {
+    template <bool WHOLE> METHOD void visit(L(tile) < WHOLE > tile, bool final, L(scan) carry) {
         tile.template load<ANY_REUSE>();
         if (L(scan_used)) {
             L(scan) total = tile.rehearse();
@@ -183,13 +185,13 @@ struct L(walk) {
             sums.push(tile.c, total);
     }
 
-    __device__ __forceinline__ L(walk)(const struct arguments *a, L(scope) *s, struct context *c, i64 first,
-                                       i64 count, bool final, L(scan) carry) {
+    METHOD L(walk)(const struct arguments *a, L(scope) *s, struct context *c, i64 first, i64 count,
+                   bool final, L(scan) carry) {
         for (i64 end = first + count; first < end; first += L(tile_length)) {
             if (L(is_whole)(a, s, first, end - first, L(tile_length)))
-                visit(L(tile)<true>(a, s, c, first, end - first), final, carry);
+                visit(L(tile) < true > (a, s, c, first, end - first), final, carry);
             else
-                visit(L(tile)<false>(a, s, c, first, end - first), final, carry);
+                visit(L(tile) < false > (a, s, c, first, end - first), final, carry);
             if (first + L(tile_length) < end && __any_sync(ALL_LANES, stopping(c, 4)))
                 break;
         }
@@ -197,18 +199,18 @@ struct L(walk) {
 };
 
 // With every thread of a team. The totals are in all of them.
-INLINE void L(span)(const struct arguments *a, L(scope) *s, struct context *c, i64 first, i64 count, L(sum) *sum,
-                    L(scan) *scan) {
+INLINE void L(span)(const struct arguments *a, L(scope) *s, struct context *c, i64 first, i64 count,
+                    L(sum) *sum, L(scan) *scan) {
     stretch mine = stretch_of(count, L(tile_length));
     L(scan) carry = identity<L(scan)>(c);
-    if (L(scan_used) && TEAM_THREADS > 32) {
+    if (L(scan_used) &&TEAM_THREADS > 32) {
         L(walk) rehearsal(a, s, c, first + mine.first, mine.count, false, carry);
         auto warps = team_climb(c, rehearsal.scans.root(c), mine.warps);
         carry = from_lane(warps.prefix(c, carry), WARP);
         *scan = warps.total;
     }
     L(walk) walk(a, s, c, first + mine.first, mine.count, true, carry);
-    if (L(scan_used) && TEAM_THREADS == 32)
+    if (L(scan_used) &&TEAM_THREADS == 32)
         *scan = walk.scans.root(c);
     if (L(sum_used))
         *sum = team_total(c, walk.sums.root(c), mine.warps);
@@ -235,7 +237,9 @@ INLINE void L(parallel)(const struct arguments *a, L(scope) *s, struct context *
         L(span)(a, s, c, 0, s->count, sum, scan);
         return;
     }
-    L(sum) mine = L(inside)(a, s, s->first, add_i64(s->first, s->count - 1)) ? L(stride)<true>(a, s, c) : L(stride)<false>(a, s, c);
+    L(sum)
+    mine = L(inside)(a, s, s->first, add_i64(s->first, s->count - 1)) ? L(stride)<true>(a, s, c)
+                                                                      : L(stride)<false>(a, s, c);
     if (L(sum_used))
         *sum = team_total(c, climb<32, L(sum)>(c, mine, 32).total, TEAM_THREADS / 32);
 }

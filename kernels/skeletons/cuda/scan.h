@@ -29,11 +29,11 @@ INLINE void post(u64 *cell, holding what, L(scan) value) {
 struct awaited {
     u64 *cell, words[CELL_WORDS];
 
-    __device__ __forceinline__ awaited(u64 *place) : cell(place) {
+    METHOD awaited(u64 *place) : cell(place) {
         UNROLL for (int k = 0; k < CELL_WORDS; k++) words[k] = PEEK(cell + k);
     }
 
-    __device__ __forceinline__ L(scan) value(const struct header *header, holding what) {
+    METHOD L(scan) value(const struct header *header, holding what) {
         u32 parts[CELL_WORDS];
         UNROLL for (int k = 0; k < CELL_WORDS; k++) {
             for (int looks = 1; UNLIKELY(words[k] >> 32 != what) && (looks % 16 || !stopped(header)); looks++)
@@ -46,7 +46,8 @@ struct awaited {
     }
 };
 
-// With one warp: posts the group's node, and gives its carry. Lane k fetches the subtree for bit k of `group`.
+// With one warp: posts the group's node, and gives its carry. Lane k fetches the subtree for bit k of
+// `group`.
 INLINE L(scan) place_group(struct context *c, u32 group, L(scan) total, bool is_last) {
     const struct header *header = c->header;
     int children = __ffs(~group) - 1;
@@ -74,7 +75,8 @@ INLINE L(scan) place_group(struct context *c, u32 group, L(scan) total, bool is_
 OUTLINE void carry_group(struct context c, u32 group) {
     __shared__ L(scan) group_carry;
     const struct header *header = c.header;
-    i64 first = (i64)group * BLOCK_THREADS, left = (header->count + L(tile_length) - 1) / L(tile_length) - first;
+    i64 first = (i64)group * BLOCK_THREADS,
+        left = (header->count + L(tile_length) - 1) / L(tile_length) - first;
     int count = clamped(left, BLOCK_THREADS);
     u64 *cell = tile_cell(header, first + threadIdx.x);
     L(scan) total = threadIdx.x < count ? awaited(cell).value(header, TOTAL) : identity<L(scan)>(&c);
@@ -133,11 +135,13 @@ ENTRY(run, BLOCK_THREADS) {
     bool rehearses = ahead * L(tile_length) < header->count;
     bool runs = late >= 0 && behind * L(tile_length) < header->count;
     auto is_whole = [&](i64 tile) {
-        return L(is_whole)(a, &s, tile * L(tile_length), header->count - tile * L(tile_length), L(tile_length));
+        return L(is_whole)(a, &s, tile * L(tile_length), header->count - tile * L(tile_length),
+                           L(tile_length));
     };
-    L(sum) sum = (!rehearses || is_whole(ahead)) && (!runs || is_whole(behind))
-                     ? scan_tiles<true>(a, &s, &c, ahead, behind, rehearses, runs)
-                     : scan_tiles<false>(a, &s, &c, ahead, behind, rehearses, runs);
+    L(sum)
+    sum = (!rehearses || is_whole(ahead)) && (!runs || is_whole(behind))
+              ? scan_tiles<true>(a, &s, &c, ahead, behind, rehearses, runs)
+              : scan_tiles<false>(a, &s, &c, ahead, behind, rehearses, runs);
     if (late < 0)
         return;
     i64 left = header->count - late * WARPS * L(tile_length);

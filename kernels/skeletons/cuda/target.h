@@ -5,31 +5,23 @@
 #include "kernels/skeletons/base.h"
 
 // As on the CPU, an entry sees `a`, its `piece` (the block) and its `worker` (the thread).
-#define ENTRY(name, threads)                                                                               \
-    INLINE void name##_piece(const struct arguments *a, i64 piece, i64 worker);                            \
+#define ENTRY(name, threads)                                                                                 \
+    INLINE void name##_piece(const struct arguments *a, i64 piece, i64 worker);                              \
     extern "C" __global__ void __launch_bounds__(threads) name(const __grid_constant__ struct arguments a) { \
-        name##_piece(&a, blockIdx.x, ((i64)blockIdx.x * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x); \
-    }                                                                                                      \
+        name##_piece(&a, blockIdx.x,                                                                         \
+                     ((i64)blockIdx.x * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x);               \
+    }                                                                                                        \
     INLINE void name##_piece(const struct arguments *a, i64 piece, i64 worker)
 #define COLD OUTLINE
+#define METHOD __device__ __forceinline__
 
 // The widest word, up to 16 bytes, that divides a number of bytes.
 template <int BYTES> struct word_of : word_of<(BYTES % 16 ? BYTES & -BYTES : 16)> {};
-template <> struct word_of<1> {
-    typedef u8 type;
-};
-template <> struct word_of<2> {
-    typedef u16 type;
-};
-template <> struct word_of<4> {
-    typedef u32 type;
-};
-template <> struct word_of<8> {
-    typedef uint2 type;
-};
-template <> struct word_of<16> {
-    typedef uint4 type;
-};
+template <> struct word_of<1> { typedef u8 type; };
+template <> struct word_of<2> { typedef u16 type; };
+template <> struct word_of<4> { typedef u32 type; };
+template <> struct word_of<8> { typedef uint2 type; };
+template <> struct word_of<16> { typedef uint4 type; };
 
 // Left to itself, the compiler unrolls the copy of a large value, through registers.
 template <class T> INLINE void copy_value(T *to, const T *from) {
@@ -92,8 +84,9 @@ extern __shared__ __align__(16) char on_chip[];
 #define TEAM_THREADS ((int)blockDim.x)
 #define TEAM_THREAD ((int)threadIdx.x)
 #define TEAM_SYNC() (blockDim.x == 32 ? __syncwarp() : __syncthreads())
-#define TEAM_MEMORY(header, team) \
-    ((header)->geometry.on_chip ? on_chip + threadIdx.y * (header)->geometry.shared.size : SHARE_OF(header, shared, team))
+#define TEAM_MEMORY(header, team)                                                        \
+    ((header)->geometry.on_chip ? on_chip + threadIdx.y * (header)->geometry.shared.size \
+                                : SHARE_OF(header, shared, team))
 
 // Where the warps of one block pass values. Each use starts with a barrier, which ends the use before.
 __shared__ __align__(16) char exchange[EXCHANGE_SIZE];

@@ -1,6 +1,6 @@
-// The one tree within a thread, a warp and a team, for any tuple. `count` says how many values are real, and the
-// rest must be the identity. Only a plain tuple is joined with those, or has its operands swapped.
-// Every lane of the warp makes each call, and every thread of the team each call of team_*.
+// The one tree within a thread, a warp and a team, for any tuple. `count` says how many values are real, and
+// the rest must be the identity. Only a plain tuple is joined with those, or has its operands swapped. Every
+// lane of the warp makes each call, and every thread of the team each call of team_*.
 #ifndef SKELETON_CUDA_WARP_H
 #define SKELETON_CUDA_WARP_H
 
@@ -21,11 +21,14 @@ template <int N, class T> INLINE T thread_total(struct context *c, const T *valu
         return values[0];
     } else {
         T left = thread_total<N / 2>(c, values, count);
-        return is_plain(left) || count > N / 2 ? joined(c, left, thread_total<N / 2>(c, values + N / 2, count - N / 2)) : left;
+        return is_plain(left) || count > N / 2
+                   ? joined(c, left, thread_total<N / 2>(c, values + N / 2, count - N / 2))
+                   : left;
     }
 }
 
-template <int N, class T> INLINE void thread_prefixes(struct context *c, const T *values, int count, T carry, T *out) {
+template <int N, class T>
+INLINE void thread_prefixes(struct context *c, const T *values, int count, T carry, T *out) {
     if constexpr (N == 1) {
         out[0] = carry;
     } else {
@@ -49,7 +52,7 @@ template <int N, class T> struct climb {
 
     climb() = default;
 
-    __device__ __forceinline__ climb(struct context *c, T value, int real) : total(value), count(is_plain(value) ? N : real) {
+    METHOD climb(struct context *c, T value, int real) : total(value), count(is_plain(value) ? N : real) {
         UNROLL for (int level = 0; 1 << level < N; level++) {
             int bit = 1 << level, right = (LANE % N & -(2 * bit)) + bit;
             siblings[level] = from_partner(total, bit);
@@ -61,7 +64,7 @@ template <int N, class T> struct climb {
     }
 
     // Joins the subtrees left of this lane onto `carry`, largest first.
-    __device__ __forceinline__ T prefix(struct context *c, T carry) const {
+    METHOD T prefix(struct context *c, T carry) const {
         UNROLL for (int level = 4; level >= 0; level--) {
             if (1 << level < N && LANE >> level & 1 && (count >= N || LANE % N < count))
                 carry = joined(c, carry, siblings[level]);
@@ -70,8 +73,9 @@ template <int N, class T> struct climb {
     }
 };
 
-// The totals of N whole rows of 32 values, with row r's in every lane whose number is r modulo N. Partners swap
-// one row for another and halve both at once, so this takes about N shuffles where a tree for each takes 5 N.
+// The totals of N whole rows of 32 values, with row r's in every lane whose number is r modulo N. Partners
+// swap one row for another and halve both at once, so this takes about N shuffles where a tree for each takes
+// 5 N.
 template <int N, class T> INLINE T halved_rows(struct context *c, const T *rows) {
     if constexpr (N == 1) {
         return rows[0];
@@ -84,16 +88,18 @@ template <int N, class T> INLINE T halved_rows(struct context *c, const T *rows)
 
 template <int N, class T> INLINE T row_totals(struct context *c, const T *rows) {
     T total = halved_rows<N>(c, rows);
-    UNROLL for (int bit = N; bit < 32; bit *= 2) total = joined_across(c, total, from_partner(total, bit), bit);
+    UNROLL for (int bit = N; bit < 32; bit *= 2) total =
+        joined_across(c, total, from_partner(total, bit), bit);
     return total;
 }
 
-// Subtrees of one size, as they come. Lane k keeps the complete subtree of level k, if bit k of `seen` is set.
+// Subtrees of one size, as they come. Lane k keeps the complete subtree of level k, if bit k of `seen` is
+// set.
 template <class T> struct pile {
     T mine = {};
     u32 seen = 0;
 
-    __device__ __forceinline__ void push(struct context *c, T total) {
+    METHOD void push(struct context *c, T total) {
         int level = 0;
         for (; seen >> level & 1; level++)
             total = joined(c, from_lane(mine, level), total);
@@ -102,13 +108,13 @@ template <class T> struct pile {
         seen++;
     }
 
-    __device__ __forceinline__ T prefix(struct context *c, T carry) const {
+    METHOD T prefix(struct context *c, T carry) const {
         for (u32 left = seen; left; left ^= 1U << (31 - __clz(left)))
             carry = joined(c, carry, from_lane(mine, 31 - __clz(left)));
         return carry;
     }
 
-    __device__ __forceinline__ T root(struct context *c) const {
+    METHOD T root(struct context *c) const {
         if (!seen)
             return identity<T>(c);
         T total = from_lane(mine, __ffs(seen) - 1);
@@ -194,17 +200,17 @@ template <reuse REUSE, int N, class T> INLINE void store_pack(T *to, const T (&v
 }
 
 // For L(load_pack) and L(store_pack), which the emitter writes as a list of these.
-#define LOAD_PACK(slot)                                                \
-    {                                                                  \
-        decltype(items->slot) values[N];                               \
-        load_pack<REUSE>(values, a->slot.at + counter);                \
-        UNROLL for (int k = 0; k < N; k++) items[k].slot = values[k];  \
+#define LOAD_PACK(slot)                                               \
+    {                                                                 \
+        decltype(items->slot) values[N];                              \
+        load_pack<REUSE>(values, a->slot.at + counter);               \
+        UNROLL for (int k = 0; k < N; k++) items[k].slot = values[k]; \
     }
-#define STORE_PACK(slot)                                               \
-    {                                                                  \
-        decltype(items->slot) values[N];                               \
-        UNROLL for (int k = 0; k < N; k++) values[k] = items[k].slot;  \
-        store_pack<REUSE>(a->slot.at + counter, values);               \
+#define STORE_PACK(slot)                                              \
+    {                                                                 \
+        decltype(items->slot) values[N];                              \
+        UNROLL for (int k = 0; k < N; k++) values[k] = items[k].slot; \
+        store_pack<REUSE>(a->slot.at + counter, values);              \
     }
 
 #endif
