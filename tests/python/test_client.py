@@ -117,6 +117,14 @@ def test_interrupt_cancels_and_other_threads_run_meanwhile(client):
     assert job.done()
 
 
+def test_kernels_print_even_when_they_fail(client, capsys):
+    kernel = client.compile('kernel k(index i, int n) { printf("%d\\n", n); assert(n > 0); }').k.over(1)
+    kernel(7)
+    with pytest.raises(ppclient.FaultError):
+        kernel(-7)
+    assert capsys.readouterr().out == "7\n-7\n"
+
+
 def test_options_of_an_entry(client):
     x = np.zeros(4, np.int64)
     client.compile("kernel k(index i, long x[]) { x[i] = i; }").k.over(range(1, 3))(x)

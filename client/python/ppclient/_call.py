@@ -289,7 +289,13 @@ class Call(Handle):
         return job
 
     def __call__(self, /, **changes: Any) -> Any:
-        return self.submit(**changes).result()
+        """Runs a job, prints what its kernels printed, and gives the result."""
+        job = self.submit(**changes)
+        try:
+            return job.result()
+        finally:
+            if self._operation is None and job.done() and (text := job.printed):
+                print(text, end="")
 
 
 @dataclass(frozen=True)
@@ -353,4 +359,4 @@ class Entry:
         return self.prepare(*arguments, **keywords).submit()
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
-        return self.submit(*arguments, **keywords).result()
+        return self.prepare(*arguments, **keywords)()
