@@ -7,6 +7,8 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+enum { REQUEST_ZONE_SIZE = 4096 };
+
 int request_reply(const struct request *request, const struct message *message) {
     channel_reply(request->connection->channel, &request->route, message);
     return 0;
@@ -41,11 +43,23 @@ int serve_ping(const struct request *request, struct error *error) {
 
 // A stock REQ socket sends its request again when the reply is slow.
 static bool is_repeat(struct connection *connection, const struct route *route) {
-    const struct route *last = &connection->last_route;
+    const struct route *last = &connection->request.route;
     bool repeat = route->id == last->id && route->hop_count == last->hop_count &&
                   memcmp(route->hops, last->hops, route->hop_count * sizeof *route->hops) == 0;
-    connection->last_route = *route;
+    connection->request.route = *route;
     return repeat;
+}
+
+static int decode(struct connection *connection, const struct frame *frame, struct error *error) {
+    size_t size = frame->body_size;
+    if (size > 0 && size == connection->kept_size && memcmp(frame->body, connection->kept, size) == 0)
+        return 0;
+    msgpack_zone_clear(connection->request_zone);
+    int status =
+        message_decode(frame->body, size, connection->request_zone, &connection->request.message, error);
+    connection->kept_size = status == 0 && size <= MAX_KEPT_REQUEST ? size : 0;
+    memcpy(connection->kept, frame->body, connection->kept_size);
+    return status;
 }
 
 static void on_request(struct channel_owner *owner, const struct frame *frame) {
@@ -54,15 +68,17 @@ static void on_request(struct channel_owner *owner, const struct frame *frame) {
     struct connection *connection = (struct connection *)owner;
     if (is_repeat(connection, &frame->route))
         return;
-    struct request request = {connection, frame->route, .zone = connection->server->zone};
+    const struct request *request = &connection->request;
     SCOPED_ERROR error = {0};
-    int status = message_decode(frame->body, frame->body_size, request.zone, &request.message, &error);
+    int status = decode(connection, frame, &error);
     if (status == 0)
-        status = request.message.verb ? verbs[request.message.verb](&request, &error)
-                                      : error_set(&error, PP_EPROTO, "a request needs a 'verb'");
+        status = request->message.verb ? verbs[request->message.verb](request, &error)
+                                       : error_set(&error, PP_EPROTO, "a request needs a 'verb'");
     if (status < 0)
-        connection_fail(connection, &request.route, &error);
-    msgpack_zone_clear(request.zone);
+        connection_fail(connection, &request->route, &error);
+    msgpack_zone_clear(request->zone);
+    if (!connection->kept_size)
+        msgpack_zone_clear(connection->request_zone);
 }
 
 void connection_settle(struct connection *connection) {
@@ -75,6 +91,7 @@ void connection_settle(struct connection *connection) {
     g_array_unref(connection->groups);
     g_clear_pointer(&connection->library, program_unref);
     slab_unref(connection->slab);
+    msgpack_zone_free(connection->request_zone);
     channel_free(connection->channel);
     g_queue_unlink(&server->connections, &connection->link);
     g_free(connection);
@@ -134,7 +151,8 @@ void connection_open(struct server *server, int socket) {
         .link.data = connection,
         .handles = handles_new(),
         .tickets = g_hash_table_new(g_int_hash, g_int_equal),
-        .last_route.id = UINT32_MAX,
+        .request = {connection, {UINT32_MAX}, .zone = server->zone},
+        .request_zone = msgpack_zone_new(REQUEST_ZONE_SIZE),
         .slab = slab_new(server->services->memory, &user->account),
     };
     user->connections++;

@@ -23,7 +23,7 @@ struct server {
     uv_poll_t accepting;
     uv_timer_t timer; // for accepting again, or for draining
 
-    msgpack_zone *zone; // for one request or reply at a time
+    msgpack_zone *zone; // for one reply at a time
     GHashTable *users;  // by uid
     GTree *names;
     GQueue connections;
@@ -33,6 +33,16 @@ struct server {
     enum { SERVING, DRAINING, CLOSING, ENDED } state;
     uint64_t started, drain_started, last_busy; // by uv_now
 };
+
+// A request that is being served. Its message lasts until its verb returns.
+struct request {
+    struct connection *connection;
+    struct route route;
+    struct message message;
+    msgpack_zone *zone; // for the reply
+};
+
+enum { MAX_KEPT_REQUEST = 1024 };
 
 struct connection {
     struct channel_owner owner;
@@ -48,18 +58,15 @@ struct connection {
     GHashTable *handles;
     int64_t last_handle;
     GHashTable *tickets; // by request id
-    struct route last_route;
     struct tally tally;
     struct slab *slab;
     struct program *library; // empty: what this client makes of the standard library goes when it does
-};
 
-// A request that is being served. Its message lasts until its verb returns.
-struct request {
-    struct connection *connection;
-    struct route route;
-    struct message message;
-    msgpack_zone *zone;
+    // The latest request. A prepared call sends the same bytes again and again, and they are decoded once.
+    struct request request;
+    msgpack_zone *request_zone;
+    size_t kept_size; // 0 unless `request` is what `kept` decodes to
+    char kept[MAX_KEPT_REQUEST];
 };
 
 // A verb that returns 0 has replied, or will. For one that fails, the error is the reply.

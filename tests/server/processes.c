@@ -90,16 +90,7 @@ OWN_TEST(processes, the_daemons_death_is_an_error, "") {
     cr_assert_eq(*data, 42);
 
     // The next daemon takes over the socket that it left.
-    char **command =
-        (char *[]){build_path("bin/ppd"),    "--no-gpu", "--socket", test_daemon.socket, "--cache-dir",
-                   build_path("test-cache"), NULL};
-    cr_assert(
-        g_spawn_async(NULL, command, NULL, G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL, &test_daemon.pid, NULL));
-    g_free(command[0]);
-    g_free(command[5]);
-    pp_disconnect(test_client);
-    test_client = NULL;
-    EVENTUALLY(pp_connect(test_daemon.socket, &test_client) == 0);
+    test_daemon = daemon_start_at(test_daemon.socket, (const char *[]){"--no-gpu", NULL});
 }
 
 Test(processes, a_private_daemon_ends_with_its_client) {

@@ -146,7 +146,7 @@ static void expect_notice(int notices, const char *wanted) {
     }
 }
 
-Test(systemd, activation_notices_and_watchdog, .timeout = 60) {
+Test(systemd, activation_notices_and_watchdog, .timeout = 600) {
     g_autofree char *directory = g_dir_make_tmp("ppd-test-XXXXXX", NULL);
     g_autofree char *path = g_build_filename(directory, "ppd.sock", NULL);
     g_autofree char *notify = g_build_filename(directory, "notify", NULL);

@@ -1,7 +1,6 @@
 #include "tests/support/harness.h"
 
 #include <signal.h>
-#include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -27,9 +26,14 @@ static GStrv daemon_command(const char *socket, const char *const *options) {
 }
 
 struct daemon daemon_start(const char *const *options) {
-    struct daemon daemon;
     g_autofree char *unique = g_uuid_string_random();
-    snprintf(daemon.socket, sizeof daemon.socket, "/tmp/ppd-test-%s.sock", unique);
+    g_autofree char *socket = g_strdup_printf("/tmp/ppd-test-%s.sock", unique);
+    return daemon_start_at(socket, options);
+}
+
+struct daemon daemon_start_at(const char *socket, const char *const *options) {
+    struct daemon daemon;
+    g_strlcpy(daemon.socket, socket, sizeof daemon.socket);
     g_auto(GStrv) command = daemon_command(daemon.socket, options);
     daemon.pid = fork();
     cr_assert_geq(daemon.pid, 0);

@@ -32,6 +32,7 @@ struct daemon {
 // inherits the environment, and ends with the test's process. Later options override earlier ones.
 struct daemon daemon_start(const char *const *options);
 #define DAEMON_START(...) daemon_start((const char *[]){__VA_ARGS__, NULL})
+struct daemon daemon_start_at(const char *socket, const char *const *options);
 
 // Asserts that it ends cleanly, which under ASan means without leaks.
 void daemon_stop(struct daemon *daemon);
