@@ -5,8 +5,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-import ppclient
 from rows import median_seconds, show
+
+import ppclient
 
 TYPES = ["uint8", "int16", "float16", "int32", "float32", "int64", "float64", "complex64"]
 

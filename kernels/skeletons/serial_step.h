@@ -18,14 +18,14 @@ INLINE void run_tiles(const struct arguments *a, i64 piece, i64 worker, int fina
     EACH_TILE (tile, header, team) {
         if (tile >= header->geometry.workers && L(stopping)(&c))
             break;
-        if (L(scan_used) &&final && leads)
+        if (leads && final && L(scan_used))
             L(scan_nodes_prefix)(&c, SCAN_NODES(a), tile, carry);
         L(span)
         (a, &s, &c, tile * length, min_i64(length, header->count - tile * length), final, final ? carry : 0,
          stacks);
-        if (L(sum_used) &&final && leads)
+        if (leads && final && L(sum_used))
             COPY(SUM_NODES(a)[tile], stacks.sums[0]);
-        if (L(scan_used) &&!final && leads)
+        if (leads && !final && L(scan_used))
             COPY(SCAN_NODES(a)[tile], stacks.scans[0]);
     }
 }

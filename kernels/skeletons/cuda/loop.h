@@ -2,7 +2,7 @@
 // indices. A WHOLE tile is full and needs no linear checks: it is unrolled, and all of its loads are in
 // flight at once. Any other tile goes a row at a time.
 
-enum { L(row_length) = 32 * L(lanes), L(tile_length) = L(rows) *L(row_length) };
+enum { L(row_length) = 32 * L(lanes), L(tile_length) = 32 * L(lanes) *L(rows) };
 
 INLINE bool L(is_whole)(const struct arguments *a, const L(scope) *s, i64 position, i64 count, int length) {
     i64 first = add_i64(s->first, position);
@@ -203,14 +203,14 @@ INLINE void L(span)(const struct arguments *a, L(scope) *s, struct context *c, i
                     L(sum) *sum, L(scan) *scan) {
     stretch mine = stretch_of(count, L(tile_length));
     L(scan) carry = identity<L(scan)>(c);
-    if (L(scan_used) &&TEAM_THREADS > 32) {
+    if (TEAM_THREADS > 32 && L(scan_used)) {
         L(walk) rehearsal(a, s, c, first + mine.first, mine.count, false, carry);
         auto warps = team_climb(c, rehearsal.scans.root(c), mine.warps);
         carry = from_lane(warps.prefix(c, carry), WARP);
         *scan = warps.total;
     }
     L(walk) walk(a, s, c, first + mine.first, mine.count, true, carry);
-    if (L(scan_used) &&TEAM_THREADS == 32)
+    if (TEAM_THREADS == 32 && L(scan_used))
         *scan = walk.scans.root(c);
     if (L(sum_used))
         *sum = team_total(c, walk.sums.root(c), mine.warps);
