@@ -34,7 +34,7 @@ struct L(work) {
 
 // Counters from `first`, for places from `at` in the leaf. Copies tell the compiler that no store changes
 // them.
-INLINE void L(sweep)(const struct arguments *arguments, const L(scope) * scope, struct context *context,
+INLINE void L(sweep)(const struct arguments *arguments, const L(scope) *scope, struct context *context,
                      struct L(work) *restrict work, i64 at, i64 first, i64 count, int safe, int final) {
     const struct arguments a = *arguments;
     const L(scope) s = *scope;
@@ -80,10 +80,10 @@ INLINE void L(sweep)(const struct arguments *arguments, const L(scope) * scope, 
     context->fuel = c.fuel;
 }
 
-#define DEFINE_SWEEP(name, safe, final)                                                     \
-    OUTLINE void L(name)(const struct arguments *a, const L(scope) * s, struct context * c, \
-                         struct L(work) * work, i64 at, i64 first, i64 count) {             \
-        L(sweep)(a, s, c, work, at, first, count, safe, final);                             \
+#define DEFINE_SWEEP(name, safe, final)                                                   \
+    OUTLINE void L(name)(const struct arguments *a, const L(scope) *s, struct context *c, \
+                         struct L(work) *work, i64 at, i64 first, i64 count) {            \
+        L(sweep)(a, s, c, work, at, first, count, safe, final);                           \
     }
 DEFINE_SWEEP(run_safe, 1, 1)
 DEFINE_SWEEP(run_checked, 0, 1)
@@ -103,13 +103,13 @@ enum {
 };
 
 INLINE int L(streams)(const struct arguments *a) {
-    return CAN_STREAM && L(chunk) && a->header.count * L(output_size) >= STREAMED_FROM;
+    return CAN_STREAM && L(chunk) &&a->header.count * L(output_size) >= STREAMED_FROM;
 }
 
 // An ordinary store first reads its line from memory. So a large output goes to a buffer, and is streamed
 // from there.
-OUTLINE void L(run_streamed)(const struct arguments *a, const L(scope) * s, struct context *c,
-                             struct L(work) * work, i64 at, i64 first, i64 count) {
+OUTLINE void L(run_streamed)(const struct arguments *a, const L(scope) *s, struct context *c,
+                             struct L(work) *work, i64 at, i64 first, i64 count) {
 #define BUFFER(slot) __typeof__(*a->slot.at) slot[L(chunk)] __attribute__((aligned(LINE_SIZE)));
 #define DIVERT(slot) diverted.slot.at = (void *)((u64)slot - OWN(slot, first + done) * sizeof *slot);
 #define STREAM(slot) \
@@ -125,7 +125,7 @@ OUTLINE void L(run_streamed)(const struct arguments *a, const L(scope) * s, stru
 }
 
 // A stencil leaves its arrays only at the ends of a row, so those few indices alone need their checks.
-INLINE void L(row)(const struct arguments *a, const L(scope) * s, struct context *c, struct L(work) * work,
+INLINE void L(row)(const struct arguments *a, const L(scope) *s, struct context *c, struct L(work) *work,
                    i64 at, i64 first, i64 count, int final) {
     __typeof__(L(run_safe)) *safe = !final                                    ? L(rehearse_safe)
                                     : L(streams)(a) && count >= 2 * LINE_SIZE ? L(run_streamed)
@@ -145,7 +145,7 @@ INLINE void L(row)(const struct arguments *a, const L(scope) * s, struct context
     checked(a, s, c, work, at, first, count);
 }
 
-INLINE void L(sweep_leaf)(const struct arguments *a, L(scope) * s, struct context *c, struct L(work) * work,
+INLINE void L(sweep_leaf)(const struct arguments *a, L(scope) *s, struct context *c, struct L(work) *work,
                           i64 position, i64 count, int final) {
     const i64 *lo = a->header.lo, *extent = a->header.extent;
     i64 first = COUNTER(a, s, position);
@@ -164,8 +164,8 @@ INLINE void L(sweep_leaf)(const struct arguments *a, L(scope) * s, struct contex
 }
 
 // `scan` is the span's total, except that a final pass over an exact scan includes `carry` in it.
-INLINE void L(span)(const struct arguments *a, L(scope) * s, struct context *c, i64 first, i64 count,
-                    int final, const L(scan) * carry, L(sum) * sum, L(scan) * scan) {
+INLINE void L(span)(const struct arguments *a, L(scope) *s, struct context *c, i64 first, i64 count,
+                    int final, const L(scan) *carry, L(sum) *sum, L(scan) *scan) {
     struct L(work) work;
     L(sum) sums[48];
     L(scan) scans[48];
@@ -206,8 +206,8 @@ INLINE void L(span)(const struct arguments *a, L(scope) * s, struct context *c, 
     *scan = L(scan_ordered) ? scans[0] : work.scan;
 }
 
-OUTLINE void L(parallel)(const struct arguments *a, L(scope) * s, struct context *c, char *room, L(sum) * sum,
-                         L(scan) * scan) {
+OUTLINE void L(parallel)(const struct arguments *a, L(scope) *s, struct context *c, char *room, L(sum) *sum,
+                         L(scan) *scan) {
     L(scan) carry;
     L(scan_init)(c, &carry);
     L(span)(a, s, c, 0, s->count, 1, &carry, sum, scan);

@@ -1,5 +1,5 @@
-// A step on the CPU, with a tile for each piece. A scan rehearses its tile for the total, posts that, gathers its
-// carry from the tiles before, and runs the tile again while it is still in L2.
+// A step on the CPU, with a tile for each piece. A scan rehearses its tile for the total, posts that, gathers
+// its carry from the tiles before, and runs the tile again while it is still in L2.
 
 #define POSTED(header) ((u32 *)SHARE_OF(header, posted, 0))
 
@@ -44,7 +44,7 @@ ENTRY(run, 1) {
     L(scan) carry, total, *nodes = (L(scan) *)SHARE_OF(header, scans, 0);
     L(scan_init)(&c, &carry);
 
-    if (L(scan_used) && tiles > 1) {
+    if (L(scan_used) &&tiles > 1) {
         L(span)(a, &s, &c, first, count, 0, &carry, &sum, &total);
         post(&c, nodes, piece, total);
         for (i64 left = piece; left; left &= left - 1)
@@ -52,7 +52,7 @@ ENTRY(run, 1) {
         L(scan_nodes_prefix)(&c, nodes, piece, &carry);
     }
     L(span)(a, &s, &c, first, count, 1, &carry, &sum, &total);
-    if (L(scan_used) && piece == tiles - 1) {
+    if (L(scan_used) &&piece == tiles - 1) {
         if (tiles > 1)
             L(scan_nodes_root)(&c, nodes, tiles);
         L(scan_deliver)(&c, tiles > 1 ? &nodes[piece] : &total);

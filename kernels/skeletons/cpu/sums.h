@@ -1,7 +1,7 @@
 // The one tree for a column of float sums, in vector registers.
 //
-// A column has room for twice a leaf: the terms, then the totals of each vector of terms, and so on up to eight
-// values. Columns are padded with zeros, which is exact because a term is 0 + x and so is never -0.
+// A column has room for twice a leaf: the terms, then the totals of each vector of terms, and so on up to
+// eight values. Columns are padded with zeros, which is exact because a term is 0 + x and so is never -0.
 #ifndef SKELETON_CPU_SUMS_H
 #define SKELETON_CPU_SUMS_H
 
@@ -42,7 +42,8 @@ INLINE f32s prefixes_f32(f32 carry, f32s v) {
     f32s one = SHUFFLE(f32, v, v, 1, 0, 3, 2, 5, 4, 7, 6), twos = v + one;
     f32s two = SHUFFLE(f32, twos, twos, 2, 3, 0, 1, 6, 7, 4, 5), fours = twos + two;
     f32s four = SHUFFLE(f32, (f32s){0}, fours, 0, 1, 2, 3, 8, 9, 10, 11);
-    return carry + four + ONLY(f32, two, 0, 0, -1, -1, 0, 0, -1, -1) + ONLY(f32, one, 0, -1, 0, -1, 0, -1, 0, -1);
+    return carry + four + ONLY(f32, two, 0, 0, -1, -1, 0, 0, -1, -1) +
+           ONLY(f32, one, 0, -1, 0, -1, 0, -1, 0, -1);
 }
 
 INLINE f64s prefixes_f64(f64 carry, f64s v) {
@@ -78,8 +79,8 @@ INLINE f64s prefixes_f64(f64 carry, f64s v) {
             above[0] = carry;                                                                     \
             above[1] = carry + ((level[0] + level[1]) + (level[2] + level[3]));                   \
         }                                                                                         \
-        _Pragma("GCC unroll 4") for (int k = 0; k < (count + W - 1) / W; k++)                     \
-            ((T##s *)level)[k] = prefixes_##T(above[k], ((T##s *)level)[k]);                      \
+        _Pragma("GCC unroll 4") for (int k = 0; k < (count + W - 1) / W; k++)((T##s *)level)[k] = \
+            prefixes_##T(above[k], ((T##s *)level)[k]);                                           \
     }
 DEFINE_SUMS(f32, 8)
 DEFINE_SUMS(f64, 4)
