@@ -104,6 +104,14 @@ Test(processes, a_private_daemon_ends_with_its_client) {
     cr_assert_eq(waitpid(-1, NULL, WNOHANG), -1);
 }
 
+CPU_TEST(processes, the_example_finds_the_daemon_by_its_variable) {
+    g_autofree char *program = build_path("bin/example-sum");
+    g_autofree char *output = NULL;
+    setenv("PPD_SOCKET", test_daemon.socket, true);
+    cr_assert(g_spawn_sync(NULL, (char *[]){program, NULL}, NULL, 0, NULL, NULL, &output, NULL, NULL, NULL));
+    cr_assert_str_eq(output, "5050\n");
+}
+
 enum { ALICE = 61001, BOB = 61000, CAROL = 62000 }; // Bob is also in Alice's group
 
 static void publish_three(pp_client *client) {
