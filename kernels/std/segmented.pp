@@ -19,32 +19,44 @@ kernel _reduce_tiles<reducer op, T, I, A>(team t, A tiles[], int shift, const I 
     tiles[t] = total;
 }
 
-// An empty list of segments stands for all of them.
-kernel _reduce_segments<reducer op, T, I, R, A>(team t, const long segments[], const I offsets[], const T x[],
-                                                const A tiles[], int shift, R y[]) {
+// An empty list of segments stands for all of them. Without the code for tiles, a GPU runs this far faster.
+kernel _reduce_segments<reducer op, int TILED, T, I, R, A>(team t, const long segments[], const I offsets[],
+                                                           const T x[], const A tiles[], int shift, R y[]) {
     long s = len(segments) > 0 ? segments[t] : t, lo = offsets[s], hi = offsets[s + 1];
     _check_segment(lo, hi, len(x));
-    long first = (lo + ((long)1 << shift) - 1) >> shift, last = min(hi >> shift, len(tiles));
-    long head_end = first < last ? first << shift : hi;
+    long first = (lo + (1L << shift) - 1) >> shift, last = hi >> shift;
+    long head_end = TILED && first < last ? first << shift : hi;
     reduce(unfinished<op>) A head;
     parallel for (long k = lo; k < head_end; k++) join(head, (A)x[k]);
     A total = head;
-    if (first < last) {
-        reduce(unfinished<op>) A middle;
-        parallel for (long k = first; k < last; k++) join(middle, tiles[k]);
-        reduce(unfinished<op>) A tail;
-        parallel for (long k = last << shift; k < hi; k++) join(tail, (A)x[k]);
-        total = combine(op, combine(op, total, middle), tail);
+    static if (TILED) {
+        if (first < last) {
+            reduce(unfinished<op>) A middle;
+            parallel for (long k = first; k < last; k++) join(middle, tiles[k]);
+            reduce(unfinished<op>) A tail;
+            parallel for (long k = last << shift; k < hi; k++) join(tail, (A)x[k]);
+            total = combine(op, combine(op, total, middle), tail);
+        }
     }
     y[s] = (R)finish(op, total);
+}
+
+kernel _longest_segment<I>(index s, const I offsets[], reduce(max) long longest) {
+    join(longest, (long)offsets[s + 1] - (long)offsets[s]);
 }
 
 graph _reduce_by_teams<reducer op, T, I, R>(const T x[], const I offsets[], const long segments[], R y[]) {
     // About sqrt(len(x)) elements, so that both a tile and the number of tiles are small.
     int shift = max(_SHORTEST_TILE_LOG2, (64 - clz(len(x))) / 2);
-    wide<R> tiles[len(x) >> shift > 1 ? len(x) >> shift : 0];
-    if (len(tiles) > 0) _reduce_tiles<op>(tiles, shift, offsets, x);
-    _reduce_segments<op>[len(segments) > 0 ? len(segments) : len(y)](segments, offsets, x, tiles, shift, y);
+    long teams = len(segments) > 0 ? len(segments) : len(y), longest;
+    if (len(x) >> shift > 1) _longest_segment[len(y)](offsets, longest);
+    wide<R> tiles[longest >> shift > 1 ? len(x) >> shift : 0];
+    if (len(tiles) > 0) {
+        _reduce_tiles<op>(tiles, shift, offsets, x);
+        _reduce_segments<op, 1>[teams](segments, offsets, x, tiles, shift, y);
+    } else {
+        _reduce_segments<op, 0>[teams](segments, offsets, x, tiles, shift, y);
+    }
 }
 
 kernel _reduce_short_segments<reducer op, T, I, R>(index s, R y[], const I offsets[], const T x[],

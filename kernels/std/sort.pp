@@ -40,18 +40,24 @@ graph argsort<T, I = long>(const T x[], I order[]) {
 
 bool _precedes<T, U>(T a, U b) { return (a < b) | ((a == a) & (b != b)); }
 
-// For each lane, how many elements of `sorted` precede it, or, with `past_equal`, do not follow it. A search
-// spends its time waiting for memory, and the lanes wait together.
+// How far a search moves on among its last n candidates, given the middle one.
+long _advance<T, U>(T middle, U v, long n, bool past_equal) {
+    long passed = past_equal ? !_precedes(v, middle) : _precedes(middle, v);
+    return -passed & (n - (n >> 1));
+}
+
+// For each lane, how many elements of `sorted` precede it, or, with `past_equal`, do not follow it. The lanes
+// wait for memory together, until each is down to one cache line, which it then uses before it can be evicted.
 vec<long, N> _search<T, U, int N>(const T sorted[], vec<U, N> v, bool past_equal) {
     vec<long, N> at;
-    for (long n = len(sorted); n > 0; n >>= 1) {
+    long n = len(sorted);
+    for (; n * sizeof(T) > 64; n >>= 1) {
         vec<T, N> middle;
         for (int k = 0; k < N; k++) middle[k] = sorted[at[k] + (n >> 1)];
-        for (int k = 0; k < N; k++) {
-            long passed = past_equal ? !_precedes(v[k], middle[k]) : _precedes(middle[k], v[k]);
-            at[k] += -passed & (n - (n >> 1));
-        }
+        for (int k = 0; k < N; k++) at[k] += _advance(middle[k], v[k], n, past_equal);
     }
+    for (int k = 0; k < N; k++)
+        for (long m = n; m > 0; m >>= 1) at[k] += _advance(sorted[at[k] + (m >> 1)], v[k], m, past_equal);
     return at;
 }
 
