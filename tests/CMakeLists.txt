@@ -21,9 +21,6 @@ foreach(source IN LISTS sources)
   target_sources(test-${name} PRIVATE ${source})
 endforeach()
 
-add_executable(example-sum ${PROJECT_SOURCE_DIR}/examples/sum.c)
-target_link_libraries(example-sum PRIVATE ppclient)
-set_target_properties(example-sum PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
 add_dependencies(test-server example-sum)
 
 file(GLOB extras CONFIGURE_DEPENDS fuzz/CMakeLists.txt doubles/CMakeLists.txt python/CMakeLists.txt
