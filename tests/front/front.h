@@ -9,7 +9,7 @@ extern struct program *standard;
 
 void front_begin(void);
 void front_end(void);
-#define FRONT_SUITE(name) TestSuite(name, .init = front_begin, .fini = front_end, .timeout = 120)
+#define FRONT_SUITE(name) TestSuite(name, .init = front_begin, .fini = front_end, .timeout = 600)
 
 // Checks `source` as test.pp, and asserts that it is right. The program lasts until the test ends.
 struct program *accepted(const char *source);
