@@ -10,6 +10,11 @@ struct account;
 struct module {
     const struct code *code;
     void *handle; // the backend's
+    // GPUs only. A backend that could launch several one-block steps as one sets `wants_convoy`; some time
+    // later `convoy` may hold the same code, compiled with CONVOY defined. See
+    // kernels/skeletons/cuda/target.h.
+    bool wants_convoy;
+    void *convoy;
 };
 
 enum operation_kind {
@@ -33,7 +38,7 @@ struct operation {
     enum operation_kind kind;
     union {
         struct {
-            const struct module *module;
+            struct module *module;
             struct launch launch;
             struct arrangement arrangement; // set by `prepare`
             GString *printed;               // appended to, if the step prints

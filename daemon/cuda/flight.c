@@ -131,7 +131,6 @@ static void *find_places(struct flight *flight) {
 static void issue_step(struct flight *flight) {
     struct operation *operation = flight->operation;
     const struct arrangement *arrangement = &operation->step.arrangement;
-    const struct kernels *kernels = operation->step.module->handle;
     alignas(16) char packed[MAX_PACKED];
     provide_zeros(flight);
     void *staged = find_places(flight);
@@ -150,12 +149,7 @@ static void issue_step(struct flight *flight) {
         const struct pass *pass = &arrangement->passes[i];
         if (!pass->pieces)
             continue;
-        struct kernel_launch *launch = stream_add_launch(flight->stream);
-        launch->flight = flight;
-        launch->function = kernels->functions[pass->entry];
-        launch->pass = *pass;
-        launch->size = size;
-        memcpy(launch->packed, packed, size);
+        stream_launch(flight->stream, flight, pass, packed, size);
         flight->signals = arrangement->signals && i == arrangement->pass_count - 1;
     }
     flight->commands += arrangement->pass_count;

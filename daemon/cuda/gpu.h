@@ -28,6 +28,7 @@ enum {
 
 struct kernels {
     CUmodule module;
+    int64_t lone_launches; // that could have been in a convoy
     CUfunction functions[];
 };
 
@@ -56,6 +57,7 @@ struct flight {
     GSList *followers;            // flights that count this one among their blockers
     GList link;                   // in the backlog
     bool canceled, is_long;
+    CUfunction convoy; // set if it may share a launch with other such flights
 
     struct stream *stream; // once it is on one
     uint64_t number;
@@ -94,6 +96,7 @@ struct stream {
     size_t zeros_used;
     int batch_size;
     struct kernel_launch *batch;
+    CUfunction convoy; // set if the batch is of independent flights, for one launch of this
 };
 
 // Freeing and loading wait for every running kernel, and keep other threads out of the driver meanwhile.
@@ -176,8 +179,10 @@ static inline struct slot_state *slot_of(struct stream *stream, uint64_t number)
     return &stream->slots[number % DEPTH];
 }
 
-struct kernel_launch *
-stream_add_launch(struct stream *stream);      // to be filled in; it starts at the next flush
+// It starts at the next flush.
+void stream_launch(struct stream *stream, struct flight *flight, const struct pass *pass, const void *packed,
+                   size_t size);
+
 CUstream stream_flush(struct stream *stream);  // the handle, for a command that follows
 void stream_mark(struct stream *stream);       // has the end of its last flight reported
 void stream_checkpoint(struct stream *stream); // that, and lets other streams wait for it

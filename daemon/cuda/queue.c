@@ -8,9 +8,10 @@
 #include <unistd.h>
 
 enum {
-    MAX_COMMANDS = 640, // on one stream; the driver's queue holds about 1,000
-    FIXED_COMMANDS = 5, // what may surround a flight's own: zeroing, values, a mark, an event
-    MAX_REFUSALS = 64,  // in one look at the backlog
+    MAX_COMMANDS = 640,   // on one stream; the driver's queue holds about 1,000
+    FIXED_COMMANDS = 5,   // what may surround a flight's own: zeroing, values, a mark, an event
+    MAX_REFUSALS = 64,    // in one look at the backlog
+    WORTH_A_CONVOY = 200, // launches that could have been in one, before a kernel is compiled for it
     SHORTEST_NAP = 50000,
     LONGEST_NAP = 2000000,
 };
@@ -67,12 +68,36 @@ static struct stream *least_loaded(struct gpu *gpu, unsigned among) {
     return best;
 }
 
+// A launch costs the loop thread more than all else that a small job needs. So while the GPU is busy,
+// one-block steps that follow nothing are gathered until the next poll, and those of one kernel go as one
+// launch.
+static CUfunction convoy_for(struct gpu *gpu, const struct flight *flight) {
+    const struct operation *operation = flight->operation;
+    const struct arrangement *arrangement = &operation->step.arrangement;
+    if (!gpu->busy || operation->kind != OPERATION_STEP || operation->after_count ||
+        estimate_of(flight) >= SMALL || !arrangement->signals || arrangement->pass_count != 1 ||
+        arrangement->passes[0].pieces != 1 || arrangement->passes[0].shared_size)
+        return NULL;
+    struct module *module = operation->step.module;
+    struct kernels *kernels = module->handle, *convoy = module->convoy;
+    module->wants_convoy = !convoy && ++kernels->lone_launches > WORTH_A_CONVOY;
+    return convoy ? convoy->functions[0] : NULL;
+}
+
+static struct stream *stream_gathering(struct gpu *gpu, CUfunction convoy) {
+    for (unsigned busy = gpu->busy; busy; busy &= busy - 1)
+        if (gpu->streams[__builtin_ctz(busy)].convoy == convoy)
+            return &gpu->streams[__builtin_ctz(busy)];
+    return NULL;
+}
+
 // A kernel starts only when earlier ones have started all of their blocks, unless its stream has a higher
 // priority. So beside other work, a small flight takes an express stream.
 static struct stream *choose_stream(struct gpu *gpu, const struct flight *flight) {
     unsigned ordinary = (1U << ORDINARY_STREAMS) - 1, all = (1U << STREAM_COUNT) - 1;
     bool small = estimate_of(flight) < SMALL;
-    struct stream *stream = stream_to_continue(gpu, flight, small ? all : ordinary);
+    struct stream *stream = flight->convoy ? stream_gathering(gpu, flight->convoy)
+                                           : stream_to_continue(gpu, flight, small ? all : ordinary);
     return stream ? stream : least_loaded(gpu, small && gpu->busy & ordinary ? all & ~ordinary : ordinary);
 }
 
@@ -136,17 +161,18 @@ static void follow(struct flight *flight, const struct flight *earlier) {
 
 // A flight that is not to run still takes its turn on a stream, so that it ends in order.
 static bool try_launch(struct gpu *gpu, struct flight *flight) {
+    flight->convoy = convoy_for(gpu, flight);
     struct stream *stream = choose_stream(gpu, flight);
     bool runs = !flight->canceled && !gpu->device.lost.code;
     if (stream->issued - stream->retired == DEPTH || stream->commands > MAX_COMMANDS ||
         (runs && !take_resources(gpu, flight)))
         return false;
-    bool alone = is_idle(stream);
+    bool at_once = is_idle(stream) && !flight->convoy;
     board(stream, flight);
     if (runs)
         flight_issue(flight);
     stream->commands += flight->commands;
-    if (alone)
+    if (at_once)
         stream_flush(stream);
     flight->followers = g_slist_reverse(flight->followers);
     for (; flight->followers; flight->followers = g_slist_delete_link(flight->followers, flight->followers)) {
@@ -236,15 +262,15 @@ static enum pulse poll_streams(struct watch *watch) {
     bool news = gpu->has_news && atomic_exchange(&gpu->has_news, false), worked = news;
     if (!gpu->busy && !news)
         return PULSE_IDLE;
-    if (news) {
-        gpu_enter(gpu);
+    uint64_t now = uv_hrtime();
+    gpu_enter(gpu);
+    if (news)
         gpu_check(gpu, atomic_exchange(&gpu->doubt, 0));
-    }
     for (unsigned left = gpu->busy; (left &= gpu->busy); left &= left - 1) {
         struct stream *stream = &gpu->streams[__builtin_ctz(left)];
         gpu_enter(gpu);
         stream_mark(stream);
-        uint64_t now = uv_hrtime(), finished = stream_progress(stream, now);
+        uint64_t finished = stream_progress(stream, now);
         worked |= finished > stream->retired;
         retire(stream, finished, now);
     }

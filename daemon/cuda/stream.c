@@ -3,28 +3,61 @@
 // neither.
 #include "daemon/cuda/gpu.h"
 
+#include <string.h>
+
 enum { QUERY_NANOSECONDS = 1000000 };
 
-struct kernel_launch *stream_add_launch(struct stream *stream) {
-    if (stream->batch_size == MAX_BATCH)
+static bool fits_batch(const struct stream *stream, const struct flight *flight, const struct pass *pass,
+                       size_t size) {
+    if (stream->batch_size == MAX_BATCH || stream->convoy != flight->convoy)
+        return false;
+    return !flight->convoy || ((stream->batch_size + 1) * size <= MAX_PACKED &&
+                               pass->threads[0] == stream->batch[0].pass.threads[0] &&
+                               pass->threads[1] == stream->batch[0].pass.threads[1]);
+}
+
+void stream_launch(struct stream *stream, struct flight *flight, const struct pass *pass, const void *packed,
+                   size_t size) {
+    if (!fits_batch(stream, flight, pass, size))
         stream_flush(stream);
-    return &stream->batch[stream->batch_size++];
+    stream->convoy = flight->convoy;
+    struct kernel_launch *launch = &stream->batch[stream->batch_size++];
+    launch->flight = flight;
+    launch->function =
+        ((const struct kernels *)flight->operation->step.module->handle)->functions[pass->entry];
+    launch->pass = *pass;
+    launch->size = size;
+    memcpy(launch->packed, packed, size);
+}
+
+static int launch_grid(struct stream *stream, CUfunction function, int64_t blocks, const struct pass *pass,
+                       void *packed, struct error *error) {
+    return COMMAND(stream->gpu, error, cuLaunchKernel, function, blocks, 1, 1, pass->threads[0],
+                   pass->threads[1], 1, pass->shared_size, stream->handle, (void *[]){packed}, NULL);
 }
 
 static void launch_one(struct stream *stream, struct kernel_launch *launch) {
     struct error *error = &launch->flight->operation->error;
-    const struct pass *pass = &launch->pass;
     if (error->code ||
-        COMMAND(stream->gpu, error, cuLaunchKernel, launch->function, pass->pieces, 1, 1, pass->threads[0],
-                pass->threads[1], 1, pass->shared_size, stream->handle, (void *[]){launch->packed}, NULL) < 0)
+        launch_grid(stream, launch->function, launch->pass.pieces, &launch->pass, launch->packed, error) < 0)
         launch->flight->signals = false;
 }
 
+// A block for each step, with their arguments one after another. False if they must be launched one by one.
+static bool launch_convoy(struct stream *stream) {
+    alignas(16) char packed[MAX_PACKED];
+    const struct kernel_launch *batch = stream->batch;
+    for (int i = 0; i < stream->batch_size; i++)
+        memcpy(packed + i * batch->size, batch[i].packed, batch->size);
+    return launch_grid(stream, stream->convoy, stream->batch_size, &batch->pass, packed, NULL) == 0;
+}
+
 CUstream stream_flush(struct stream *stream) {
-    if (stream->batch_size && !replay_batch(stream))
-        for (int i = 0; i < stream->batch_size; i++)
-            launch_one(stream, &stream->batch[i]);
+    bool launched = stream->batch_size > 1 && (stream->convoy ? launch_convoy(stream) : replay_batch(stream));
+    for (int i = 0; i < stream->batch_size && !launched; i++)
+        launch_one(stream, &stream->batch[i]);
     stream->batch_size = 0;
+    stream->convoy = NULL;
     return stream->handle;
 }
 
@@ -69,7 +102,7 @@ void stream_follow(struct stream *stream, struct stream *other, uint64_t number)
 
 // Only the driver knows of a fatal error, or that a step which was stopped has ended.
 static bool has_drained(struct stream *stream, uint64_t now) {
-    if (now - stream->queried < QUERY_NANOSECONDS)
+    if (now < stream->queried + QUERY_NANOSECONDS)
         return false;
     stream->queried = now;
     CUresult result = driver.cuStreamQuery(stream->handle);

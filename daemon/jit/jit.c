@@ -19,7 +19,7 @@ struct entry {
     struct key key;
     struct jit *jit;
     struct code *code;
-    struct binary *binary;
+    struct binary *binary, *convoy;
     struct module module;
     struct timing timing;
     int users;
@@ -74,6 +74,7 @@ static void unlist(struct entry *entry) {
 static void entry_free(struct entry *entry) {
     unlist(entry);
     binary_unref(entry->binary);
+    g_clear_pointer(&entry->convoy, binary_unref);
     code_free(entry->code);
     g_free(entry->key.bytes);
     g_free(entry);
@@ -108,7 +109,21 @@ static bool has_failed(const struct entry *entry) {
     return !entry->binary->building && entry->binary->error.code;
 }
 
+// Nobody waits for it: steps are launched one by one until it is there, and if it fails.
+static void look_after_convoy(struct entry *entry) {
+    if (entry->convoy) {
+        entry->module.convoy = entry->convoy->building ? NULL : entry->convoy->handle;
+        return;
+    }
+    g_autofree char *source = g_strconcat("#define CONVOY\n", entry->code->source, NULL);
+    g_autofree char *name = g_strconcat(entry->code->entries[0], "_convoy", NULL);
+    struct code code = {TARGET_CUDA, source, strlen(source), (const char *[]){name}, 1};
+    entry->convoy = binary_get(&entry->jit->foundry, entry->binary->device, &code, NULL, NULL);
+}
+
 static void grant(struct jit_request *request, struct entry *entry) {
+    if (entry->module.wants_convoy)
+        look_after_convoy(entry);
     entry->module.handle = entry->binary->handle;
     request->module = &entry->module;
     request->timing = &entry->timing;

@@ -22,7 +22,7 @@ struct timing {
 
 struct jit_request {
     // Set on success. The module stays loaded until jit_release.
-    const struct module *module;
+    struct module *module;
     struct timing *timing;
     void (*ready)(struct jit_request *request, const struct error *error); // `error` is NULL on success
     void *state;

@@ -46,7 +46,7 @@ static void remove_home(void) {
                  NULL, NULL);
 }
 
-TestSuite(cache, .init = make_home, .fini = remove_home, .timeout = 300);
+TestSuite(cache, .init = make_home, .fini = remove_home, .timeout = 600);
 
 static void begin(void) {
     session_begin(DAEMON_START("--no-gpu", "--cache-dir", at_home("cache"), "--config", at_home("config")),

@@ -104,3 +104,35 @@ DEVICE_TEST(jobs, a_new_array_is_zeros_where_an_old_one_was) {
         pp_array_free(x);
     }
 }
+
+// On a GPU these come to share launches, once the kernel has been compiled for that in the background.
+DEVICE_TEST(jobs, small_jobs_that_arrive_together_keep_their_own_arguments) {
+    enum { JOBS = 30, LENGTH = 100 };
+    static const char source[] =
+        "kernel k(index i, const int x[], int at, reduce(+) long s) { s += x[at] + i; }";
+    int32_t elements[LENGTH];
+    for (int i = 0; i < LENGTH; i++)
+        elements[i] = 1000 * i;
+    pp_program *program;
+    pp_call *calls[JOBS];
+    pp_array *x = make_array(PP_I32, LENGTH, elements);
+    OK(pp_program_new(test_client, "test.pp", source, strlen(source), &program));
+    for (int k = 0; k < JOBS; k++) {
+        OK(pp_call_new(test_client, program, NULL, &calls[k]));
+        OK(pp_call_set_array(calls[k], "x", x));
+        OK(pp_call_set_int(calls[k], "at", k == 7 ? LENGTH : k));
+    }
+    for (int round = 0; round < (test_device == PP_GPU ? 400 : 4); round++) {
+        pp_job *jobs[JOBS];
+        for (int k = 0; k < JOBS; k++)
+            OK(pp_call_launch(calls[k], &jobs[k]));
+        for (int k = 0; k < JOBS; k++) {
+            int64_t sum = 0;
+            int status = pp_job_result(jobs[k], "s", &sum, sizeof sum);
+            if (k == 7 ? status != PP_EFAULT : sum != LENGTH * elements[k] + LENGTH * (LENGTH - 1) / 2)
+                cr_assert_fail("job %d of round %d gave %d and %ld", k, round, status, sum);
+            pp_job_free(jobs[k]);
+        }
+        g_usleep(4000);
+    }
+}

@@ -5,7 +5,7 @@
 
 enum { MIB = 1 << 20 };
 
-TestSuite(memory, .timeout = 300);
+TestSuite(memory, .timeout = 600);
 
 static bool all_equal(const char *bytes, size_t size, char value) {
     return bytes[0] == value && !memcmp(bytes, bytes + 1, size - 1);

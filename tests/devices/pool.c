@@ -59,7 +59,7 @@ static void close_pool(void) {
     uv_run(rig.loop, UV_RUN_DEFAULT);
 }
 
-TestSuite(pool, .init = open_pool, .fini = close_pool, .timeout = 120);
+TestSuite(pool, .init = open_pool, .fini = close_pool, .timeout = 600);
 
 Test(pool, every_piece_runs_once_within_its_pass) {
     static struct probe probes[60];

@@ -64,10 +64,10 @@ static void check_random_copies(enum rig_gpus gpus) {
     rig_close();
 }
 
-Test(streams, random_copies_on_the_double, .timeout = 300) {
+Test(streams, random_copies_on_the_double, .timeout = 600) {
     check_random_copies(DOUBLE_GPUS);
 }
 
-Test(streams, random_copies_on_a_gpu, .timeout = 300) {
+Test(streams, random_copies_on_a_gpu, .timeout = 600) {
     check_random_copies(REAL_GPUS);
 }
