@@ -109,7 +109,7 @@ def test_interrupt_cancels_and_other_threads_run_meanwhile(client):
     job = client.compile(ENDLESS).spin.submit(client.zeros(1, "i64"))
     with pytest.raises(TimeoutError):
         job.result(0.01)
-    threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
+    threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
         job.result()
     with pytest.raises(ppclient.CancelledError):
