@@ -10,6 +10,8 @@ enum {
     MOST_BLOCKS = 1 << 17,
     SIGNALLING_BLOCKS = 1024, // counting more blocks in costs more than it saves
     ON_CHIP_BINS = 40 << 10,
+    LONG_ROW = 48,
+    ROW_STRETCH = 512,
     THREADS_PER_UNIT = 2048,
 };
 
@@ -102,6 +104,12 @@ static void arrange_gpu_tiles(struct plan *plan) {
         least = MAX(least, (int64_t)((double)plan->bins / MAX(layout->cost / 8, 1)));
         plan->run.shared_size = geometry->bins.size;
     }
+    // Long stretches, while they fill the GPU, so that a warp seldom has to find its place.
+    const struct range *range = &plan->launch->range;
+    geometry->by_rows =
+        layout->axes > 1 && range->hi[layout->axes - 1] - range->lo[layout->axes - 1] >= LONG_ROW;
+    if (geometry->by_rows && layout->bounded)
+        least = MAX(least, MIN(plan->count / 32 / plan->machine->units, ROW_STRETCH * BLOCK_THREADS / 32));
     if (layout->frame_size)
         most = MIN(most, affordable(layout->frame_size * BLOCK_THREADS));
     cut(plan, (double)least, most);

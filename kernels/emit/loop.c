@@ -57,7 +57,8 @@ static struct shape gpu_shape(const struct loop *loop) {
         return (struct shape){1, power_below(MIN(128 / (own + 1) / (sums / 8 + 1), by_code), 16)};
 
     size_t widest = loop->widest_own ? loop->widest_own : 4, lanes = 16 / MIN(widest & -widest, 16);
-    if (loop->nested || (loop->axes > 1 && sums + scans == 0) || lanes * widest > 64)
+    if (loop->nested || (loop->axes > 1 && scans == 0 && !tuple_has_columns(&loop->sums)) ||
+        lanes * widest > 64)
         lanes = 1;
     struct shape shape = {power_below(256 / (own + scans + sums / 2 + 1), (int)lanes)};
     double by_registers = (sums > 0 && scans == 0 ? 128 : 80) / MAX(MAX(own, scans / 2), 1);

@@ -45,6 +45,7 @@ struct geometry {
     int copies;        // of the array results in `bins`
     int private_bins;  // each CPU worker has a copy, or each GPU block has one on chip
     int on_chip;       // a team's shared arrays are in shared memory
+    int by_rows;       // the last axis is long enough to give a warp one row at a time
     int signals;       // the last block to finish tells the host
     struct region posted, locks, sums, scans, bins, frames, stacks, shared;
 };

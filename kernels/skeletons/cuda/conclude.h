@@ -30,7 +30,7 @@ INLINE L(sum) total_of(struct context *c, const L(sum) *totals, i64 count) {
 INLINE void conclude(struct context *c, i64 tile, L(sum) sum) {
     const struct header *header = c->header;
     i64 tiles = header->geometry.tiles;
-    if (!L(sum_used) &&!header->geometry.signals)
+    if (!header->geometry.signals && !L(sum_used))
         return;
     L(sum) *totals = (L(sum) *)SHARE_OF(header, sums, 0);
     bool last = tiles == 1;

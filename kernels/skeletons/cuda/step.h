@@ -14,7 +14,11 @@ ENTRY(run, BLOCK_THREADS) {
     if (header->geometry.private_bins)
         open_block_bins(a, &c);
 #endif
-    L(span)(a, &s, &c, first, min_i64(1LL << header->geometry.shift, header->count - first), &sum, &unused);
+    i64 count = min_i64(1LL << header->geometry.shift, header->count - first);
+    if (L(axes) > 1 && header->geometry.by_rows && L(any_order))
+        L(span_by_rows)(a, &s, &c, first, count, &sum);
+    else
+        L(span)(a, &s, &c, first, count, &sum, &unused);
 #ifdef BINS
     if (header->geometry.private_bins)
         close_block_bins(a, &c);
