@@ -8,6 +8,8 @@ enum {
     MOST_CPU_TILES = 1 << 22,
     MOST_SUM_BLOCKS = 8192, // the last block joins this many totals in a few microseconds
     MOST_BLOCKS = 1 << 17,
+    BLOCK_COST = 1 << 25, // about half a millisecond
+    MOST_SHORT_BLOCKS = 1 << 22,
     SIGNALLING_BLOCKS = 1024, // counting more blocks in costs more than it saves
     ON_CHIP_BINS = 40 << 10,
     LONG_ROW = 48,
@@ -110,6 +112,9 @@ static void arrange_gpu_tiles(struct plan *plan) {
         layout->axes > 1 && range->hi[layout->axes - 1] - range->lo[layout->axes - 1] >= LONG_ROW;
     if (geometry->by_rows && layout->bounded)
         least = MAX(least, MIN(plan->count / 32 / plan->machine->units, ROW_STRETCH * BLOCK_THREADS / 32));
+    // Other jobs get in only between blocks, so a long step has more of them.
+    double short_blocks = MIN((double)plan->count * layout->cost / BLOCK_COST, MOST_SHORT_BLOCKS);
+    most = MAX(most, MIN((int64_t)short_blocks, affordable(4 * layout->sum_size)));
     if (layout->frame_size)
         most = MIN(most, affordable(layout->frame_size * BLOCK_THREADS));
     cut(plan, (double)least, most);

@@ -79,7 +79,7 @@ static bool is_free(struct emitter *e, const struct expr *expr) {
 
 // As in `i == 0 || x[i] != x[i - 1]`, which a CPU would mispredict.
 const char *emit_logic(struct emitter *e, const struct expr *choice) {
-    if (e->target != TARGET_CPU || choice->type != SCALAR_TYPE(BOOL) || !is_free(e, choice->operands[1]) ||
+    if (choice->type != SCALAR_TYPE(BOOL) || !is_free(e, choice->operands[1]) ||
         !is_free(e, choice->operands[2]))
         return NULL;
     const char *values[3];

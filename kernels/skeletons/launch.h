@@ -9,6 +9,7 @@ enum {
     BINS_A_PIECE = 1 << 14, // on the CPU, where array results are opened and closed
     GROUP_BLOCKS = 32,      // of a GPU scan, whose carries are worked out together
     LOCK_COUNT = 1024,
+    WATCHED_SHIFT = 17,         // blocks with tiles this long, in powers of two, look at the stop flag first
     UNWATCHED_BLOCKS = 1 << 18, // later blocks of a GPU scan look at the stop flag before they start
     PARALLEL_BITS = 36,         // a parallel for has at most 2 to this power turns
 };

@@ -5,6 +5,8 @@
 ENTRY(run, BLOCK_THREADS) {
     __builtin_assume(blockDim.x == BLOCK_THREADS);
     const struct header *header = &a->header;
+    if (header->geometry.shift >= WATCHED_SHIFT && __syncthreads_or(stopped(header)))
+        return;
     i64 first = piece << header->geometry.shift;
     struct context c = context_of(header, worker);
     L(scope) s = {header->lo[0]};

@@ -4,13 +4,29 @@
 
 #include "kernels/skeletons/base.h"
 
-// As on the CPU, an entry sees `a`, its `piece` (the block) and its `worker` (the thread).
-#define ENTRY(name, threads)                                                                                 \
-    INLINE void name##_piece(const struct arguments *a, i64 piece, i64 worker);                              \
+#define THREAD_IN_BLOCK ((threadIdx.y) * (blockDim.x) + threadIdx.x)
+
+#ifdef CONVOY
+// Independent launches of one block each, as one: every block has arguments of its own.
+#define KERNEL(name, threads)                                         \
+    struct name##_arguments {                                         \
+        struct arguments each[4096 / sizeof(struct arguments)];       \
+    };                                                                \
+    extern "C" __global__ void __launch_bounds__(threads)             \
+        name##_convoy(const __grid_constant__ name##_arguments all) { \
+        name##_piece(&all.each[blockIdx.x], 0, THREAD_IN_BLOCK);      \
+    }
+#else
+#define KERNEL(name, threads)                                                                                \
     extern "C" __global__ void __launch_bounds__(threads) name(const __grid_constant__ struct arguments a) { \
-        name##_piece(&a, blockIdx.x,                                                                         \
-                     ((i64)blockIdx.x * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x);               \
-    }                                                                                                        \
+        name##_piece(&a, blockIdx.x, (i64)blockIdx.x *(blockDim.x * blockDim.y) + THREAD_IN_BLOCK);          \
+    }
+#endif
+
+// As on the CPU, an entry sees `a`, its `piece` (the block) and its `worker` (the thread).
+#define ENTRY(name, threads)                                                    \
+    INLINE void name##_piece(const struct arguments *a, i64 piece, i64 worker); \
+    KERNEL(name, threads)                                                       \
     INLINE void name##_piece(const struct arguments *a, i64 piece, i64 worker)
 #define COLD OUTLINE
 #define METHOD __device__ __forceinline__

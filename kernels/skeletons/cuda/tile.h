@@ -2,7 +2,7 @@
 // indices. A WHOLE tile is full and needs no linear checks: it is unrolled, and all of its loads are in
 // flight at once. Any other tile goes a row at a time.
 
-enum { L(row_length) = L(lanes) * 32, L(tile_length) = L(rows) *(int)L(row_length) };
+enum { L(row_length) = L(lanes) * 32, L(tile_length) = L(lanes) * 32 * L(rows) };
 
 INLINE bool L(is_whole)(const struct arguments *a, const L(scope) *s, i64 position, i64 count, int length) {
     i64 first = add_i64(s->first, position);
