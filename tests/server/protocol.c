@@ -14,8 +14,7 @@ static bool data_is(const msgpack_object *reply, const char *path, const void *b
 }
 
 CPU_TEST(stock, runs_a_standard_operation) {
-    // {"verb": "run", "entry": "sum", "arguments": [{"name": "x", "type": "u8", "shape": [3], "data": 01 02
-    // 03}]}
+    // {verb: run, entry: sum, arguments: [{name: x, type: u8, shape: [3], data: 01 02 03}]}
     const msgpack_object *reply = stock_ask_bytes(BYTES("\x83\xa4"
                                                         "verb\xa3run\xa5"
                                                         "entry\xa3sum\xa9"
