@@ -54,6 +54,18 @@ bool emit_staged(struct emitter *e, const struct stmt *store) {
     return true;
 }
 
+enum { MOST_BLOCKED_COST = 32, WIDEST_BLOCKED = 8 };
+
+// The type of the loop's only result, if skeletons/cpu/blocks.h suits it.
+static const struct type *summed_type(const struct loop *loop) {
+    const struct tuple *tuple = loop->sums.count ? &loop->sums : &loop->scans;
+    if (loop->sums.count + loop->scans.count != 1 || loop->nested || loop->axes > 1 || !loop->bounded ||
+        loop->cost > MOST_BLOCKED_COST || loop->widest_own > WIDEST_BLOCKED)
+        return NULL;
+    const struct accumulation *accumulation = tuple->members[0].accumulation;
+    return accumulation->sums && accumulation->state->class_ == CLASS_FLOAT ? accumulation->state : NULL;
+}
+
 void emit_leaf_lists(struct emitter *e, const struct loop *loop) {
     const char *inputs = "", *outputs = "", *staged = "";
     for (int slot = 0; slot < e->recipe->slot_count && !loop->nested; slot++) {
@@ -68,4 +80,6 @@ void emit_leaf_lists(struct emitter *e, const struct loop *loop) {
     line(e, "#undef INPUTS\n#define INPUTS(X)%s", inputs);
     line(e, "#undef OUTPUTS\n#define OUTPUTS(X)%s", outputs);
     line(e, "#undef STAGED\n#define STAGED(X)%s", staged);
+    if (summed_type(loop))
+        line(e, "#define SUMMED %s", summed_type(loop)->name);
 }

@@ -189,3 +189,45 @@ DEVICE_TEST(results, stores_that_only_resemble_a_compaction) {
         cr_assert(got[moved ? 2 * N - 1 - at : at] == 2 * at && got[moved ? at : 2 * N - 1 - at] == DIRT);
     }
 }
+
+// Turns x into its exclusive scan by the one tree, and gives the total.
+#define DEFINE_TREE_SCAN(name, T)                          \
+    static T name(T *x, int64_t length) {                  \
+        if (length == 1) {                                 \
+            T total = x[0];                                \
+            x[0] = 0;                                      \
+            return total;                                  \
+        }                                                  \
+        g_autofree T *pairs = g_new0(T, (length + 1) / 2); \
+        for (int64_t i = 0; i < length; i++)               \
+            pairs[i / 2] += x[i];                          \
+        T total = name(pairs, (length + 1) / 2);           \
+        for (int64_t i = length - 1; i >= 0; i--)          \
+            x[i] = pairs[i / 2] + (i % 2 ? x[i - 1] : 0);  \
+        return total;                                      \
+    }
+DEFINE_TREE_SCAN(scan_floats, float)
+DEFINE_TREE_SCAN(scan_doubles, double)
+
+#define EXPECT_TREE(type, T, tree_scan, length, skipped)                                                  \
+    do {                                                                                                  \
+        g_autoptr(GRand) random = g_rand_new_with_seed(1);                                                \
+        pp_array *x = ARRAY_WITH(type, T, length, g_rand_double_range(random, -1, 1)),                    \
+                 *marks = DIRTY(PP_U8, length);                                                           \
+        pp_array *y = make_slice(DIRTY(type, (length) + (skipped)), skipped, (length) + (skipped));       \
+        T sum, scanned, *expected = contents(x), total = tree_scan(expected, length);                     \
+        OK(KERNEL("plain_sum", ARG_ARRAY("x", x), ARG_ARRAY("marks", marks), ARG_RESULT("total", &sum))); \
+        OK(KERNEL("plain_scan", ARG_ARRAY("x", x), ARG_ARRAY("y", y), ARG_RESULT("total", &scanned)));    \
+        cr_assert(sum == total && scanned == total, "over %ld", (long)(length));                          \
+        EXPECT_BYTES(y, expected, (length) * sizeof(T));                                                  \
+        EXPECT_EACH(marks, uint8_t, i);                                                                   \
+    } while (0)
+
+DEVICE_TEST(results, plain_float_sums_follow_the_tree) {
+    FOR_EACH (length, 64, 128, 192, 4096, 4097, 65536 + 320, 300007) {
+        EXPECT_TREE(PP_F32, float, scan_floats, length, length % 3);
+        EXPECT_TREE(PP_F64, double, scan_doubles, length, length % 3);
+    }
+    FOR_EACH (skipped, 0, 1)
+        EXPECT_TREE(PP_F64, double, scan_doubles, 4200001, skipped);
+}

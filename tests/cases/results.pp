@@ -165,3 +165,14 @@ kernel keep_unevenly(index i, index j, int holes[], int shifted[], scan(+) long 
     if (position % 2 == 0 && position % 300 != 100) holes[at] = position;
     if (position % 2 == 0) shifted[elsewhere] = position;
 }
+
+// The lightest of bodies, which have paths of their own.
+kernel plain_sum<T>(index i, const T x[], u8 marks[], reduce(+) T total) {
+    total += x[i];
+    marks[i] = i;
+}
+
+kernel plain_scan<T>(index i, const T x[], T y[], scan(+) T total) {
+    T before = exclusive(total, x[i]);
+    y[i] = before;
+}

@@ -103,8 +103,16 @@ enum {
 };
 
 INLINE int L(streams)(const struct arguments *a) {
-    return CAN_STREAM && L(chunk) &&a->header.count * L(output_size) >= STREAMED_FROM;
+    return a->header.count * L(output_size) >= STREAMED_FROM && CAN_STREAM && L(chunk);
 }
+
+// A scan's second pass finds its inputs in L2. Meanwhile it fetches those of the tile that its worker is
+// likely to take next.
+#define FETCH_NEXT(slot)                                                                     \
+    prefetch((char *)a->slot.at +                                                            \
+                 (first + done + (a->header.geometry.workers << a->header.geometry.shift)) * \
+                     sizeof *a->slot.at,                                                     \
+             length * sizeof *a->slot.at);
 
 // An ordinary store first reads its line from memory. So a large output goes to a buffer, and is streamed
 // from there.
@@ -118,6 +126,9 @@ OUTLINE void L(run_streamed)(const struct arguments *a, const L(scope) *s, struc
     struct arguments diverted = *a;
     for (i64 done = 0; done < count; done += L(chunk)) {
         i64 length = min_i64(L(chunk), count - done);
+        if (L(axes) == 1 && L(scan_used)) {
+            INPUTS(FETCH_NEXT)
+        }
         OUTPUTS(DIVERT)
         L(run_safe)(&diverted, s, c, work, at + done, first + done, length);
         OUTPUTS(STREAM)
@@ -195,8 +206,7 @@ INLINE void L(span)(const struct arguments *a, L(scope) *s, struct context *c, i
             L(sum_push)(c, sums, seen);
         }
     }
-    if (final && (L(streams)(a) || L(counts)))
-        end_streams();
+
     if (final && L(sum_used)) {
         L(sum_stack_root)(c, sums, seen);
         *sum = sums[0];

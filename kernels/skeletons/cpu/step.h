@@ -34,25 +34,57 @@ INLINE void conclude(struct context *c, i64 tile, const L(sum) *sum) {
     L(sum_deliver)(c, &nodes[header->geometry.tiles - 1]);
 }
 
-ENTRY(run, 1) {
-    const struct header *header = &a->header;
-    i64 tiles = header->geometry.tiles, first = piece << header->geometry.shift;
-    i64 count = min_i64(1LL << header->geometry.shift, header->count - first);
-    struct context c = context_of(header, worker);
-    L(scope) s = {header->lo[0]};
-    L(sum) sum;
-    L(scan) carry, total, *nodes = (L(scan) *)SHARE_OF(header, scans, 0);
-    L(scan_init)(&c, &carry);
+// Posts the tile's total, and gives the running value at its start.
+INLINE L(scan) carry_of(struct context *c, i64 tile, L(scan) total) {
+    L(scan) carry, *nodes = (L(scan) *)SHARE_OF(c->header, scans, 0);
+    post(c, nodes, tile, total);
+    for (i64 left = tile; left; left &= left - 1)
+        await(c->header, left - 1);
+    L(scan_nodes_prefix)(c, nodes, tile, &carry);
+    return carry;
+}
 
-    if (L(scan_used) &&tiles > 1) {
-        L(span)(a, &s, &c, first, count, 0, &carry, &sum, &total);
-        post(&c, nodes, piece, total);
-        for (i64 left = piece; left; left &= left - 1)
-            await(header, left - 1);
-        L(scan_nodes_prefix)(&c, nodes, piece, &carry);
+#ifdef SUMMED
+#include "kernels/skeletons/cpu/blocks.h"
+#endif
+
+// Gives the tile's totals.
+INLINE void run_tile(const struct arguments *a, struct context *c, i64 tile, L(sum) *sum, L(scan) *total) {
+    const struct header *header = &a->header;
+    i64 first = tile << header->geometry.shift;
+    i64 count = min_i64(1LL << header->geometry.shift, header->count - first);
+    int has_carry = header->geometry.tiles > 1 && L(scan_used);
+    L(scope) s = {header->lo[0]};
+    L(scan) carry;
+    L(scan_init)(c, &carry);
+#ifdef SUMMED
+    if (is_blocked(a, &s, s.first + first, count)) {
+        SUMMED totals[TOTALS_ROOM] __attribute__((aligned(LINE_SIZE)));
+        *(L(scan_used) ? (SUMMED *)total : (SUMMED *)sum) =
+            climb_blocks(a, &s, c, totals, s.first + first, count);
+        if (has_carry)
+            carry = carry_of(c, tile, *total);
+        if (L(scan_used))
+            scan_blocks(a, &s, c, totals, s.first + first, count, *(SUMMED *)&carry);
+        return;
     }
-    L(span)(a, &s, &c, first, count, 1, &carry, &sum, &total);
-    if (L(scan_used) &&piece == tiles - 1) {
+#endif
+    if (has_carry) {
+        L(span)(a, &s, c, first, count, 0, &carry, sum, total);
+        carry = carry_of(c, tile, *total);
+    }
+    L(span)(a, &s, c, first, count, 1, &carry, sum, total);
+}
+
+ENTRY(run, 1) {
+    i64 tiles = a->header.geometry.tiles;
+    struct context c = context_of(&a->header, worker);
+    L(sum) sum;
+    L(scan) total, *nodes = (L(scan) *)SHARE_OF(&a->header, scans, 0);
+    run_tile(a, &c, piece, &sum, &total);
+    if (L(streams)(a) || L(counts))
+        end_streams();
+    if (piece == tiles - 1 && L(scan_used)) {
         if (tiles > 1)
             L(scan_nodes_root)(&c, nodes, tiles);
         L(scan_deliver)(&c, tiles > 1 ? &nodes[piece] : &total);
