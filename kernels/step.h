@@ -37,12 +37,12 @@ struct recipe {
     int stage_count, slot_count;
     struct stage stages[MAX_STAGES];
     struct slot slots[MAX_SLOTS];
-    bool flat;    // the range covers every own slot's dimensions after the first, so its elements are adjacent
+    bool flat; // the range covers every own slot's dimensions after the first, so its elements are adjacent
     bool aliased; // two slots that are written overlap
 };
 
-// A const parameter always sees the values from before its stage. In an own slot that is free; any other const
-// array that overlaps a written one must be a copy.
+// A const parameter always sees the values from before its stage. In an own slot that is free; any other
+// const array that overlaps a written one must be a copy.
 struct binding {
     void *address; // an array, on the step's device; NULL if it is empty or needs no memory
     int64_t shape[MAX_RANK];
@@ -76,7 +76,8 @@ struct code {
 int emit_step(const struct recipe *recipe, enum target target, struct code **code, struct error *error);
 void code_free(struct code *code);
 
-// Flags that the source needs from its compiler, up to a NULL; the caller adds those for its machine and output.
+// Flags that the source needs from its compiler, up to a NULL; the caller adds those for its machine and
+// output.
 const char *const *target_flags(enum target target);
 
 struct machine {
@@ -86,10 +87,10 @@ struct machine {
 };
 
 // Passes run one after another, each with the same argument.
-// CPU: `void entry(const void *packed, int64_t piece, int worker)` is called for each piece. Pieces are started
-// in increasing order, and one that has started is run to its end, as later ones may wait for it. `worker` is below
-// arrangement.workers, and no two pieces of the step have the same one at once. After a stop, the rest may be left out.
-// CUDA: a grid of `pieces` blocks.
+// CPU: `void entry(const void *packed, int64_t piece, int worker)` is called for each piece. Pieces are
+// started in increasing order, and one that has started is run to its end, as later ones may wait for it.
+// `worker` is below arrangement.workers, and no two pieces of the step have the same one at once. After a
+// stop, the rest may be left out. CUDA: a grid of `pieces` blocks.
 struct pass {
     int entry;
     int64_t pieces;
@@ -101,10 +102,10 @@ struct arrangement {
     struct pass passes[MAX_PASSES];
     int pass_count;
     int workers;
-    size_t scratch_size; // aligned to 256
-    size_t zeroed_size;  // this much at the start of the scratch must be zeros
-    size_t values_size;  // large values, which step_pack puts in step_places.values
-    bool signals;        // CUDA: the last pass sets report.finished once all of its writes are visible
+    size_t scratch_size;      // aligned to 256
+    size_t zeroed_size;       // this much at the start of the scratch must be zeros
+    size_t values_size;       // large values, which step_pack puts in step_places.values
+    bool signals;             // CUDA: the last pass sets report.finished once all of its writes are visible
     struct geometry geometry; // for step_pack
 };
 
@@ -119,7 +120,8 @@ struct step_places {
     void *results;           // the same, of code->results_size, aligned to 16
     uint64_t *printed;       // the same, of PRINT_WORDS, zeroed, if code->prints
     void *scratch;
-    void *values;        // aligned to 16; on a GPU, where the backend uploads what step_pack writes to `staged_values`
+    void *
+        values; // aligned to 16; on a GPU, where the backend uploads what step_pack writes to `staged_values`
     void (*pause)(void); // CPU: gives the core away while a piece waits for another
 };
 
@@ -127,7 +129,7 @@ struct step_places {
 size_t step_pack(const struct code *code, const struct launch *launch, const struct arrangement *arrangement,
                  const struct step_places *places, void *staged_values, void *packed);
 
-// After the last pass, with `places` as the host addresses them: hands results to their bindings, appends what
-// was printed, and turns a fault into PP_EFAULT.
+// After the last pass, with `places` as the host addresses them: hands results to their bindings, appends
+// what was printed, and turns a fault into PP_EFAULT.
 int step_collect(const struct code *code, const struct launch *launch, const struct step_places *places,
                  GString *printed, struct error *error);

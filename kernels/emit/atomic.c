@@ -97,10 +97,13 @@ const char *emit_atomic(struct emitter *e, const struct expr *expr) {
 }
 
 static void merge_leaf(struct emitter *e, const struct type *type, const char *path, void *op) {
+    const char *amount = hold(e, type, text(e, "(*state)%s", path));
+    if (e->target == TARGET_CUDA && *(enum op *)op == OP_ADD && type->class_ == CLASS_FLOAT)
+        line(e, "if (!left_to_first_lane(&(*bin)%s, &%s))", path, amount);
     if (e->target == TARGET_CUDA && *(enum op *)op == OP_ADD && type->class_ & CLASS_INTEGER &&
         type->size == 8)
-        line(e, "if (is_on_chip) add_on_chip((u64 *)&(*bin)%s, (*state)%s); else", path, path);
-    line(e, "%s(&(*bin)%s, (*state)%s, 0);", atomic_function(e, *(enum op *)op, 2, type), path, path);
+        line(e, "if (is_on_chip) add_on_chip((u64 *)&(*bin)%s, %s); else", path, amount);
+    line(e, "%s(&(*bin)%s, %s, 0);", atomic_function(e, *(enum op *)op, 2, type), path, amount);
 }
 
 // NAME_merge joins a state to a bin that others join to at the same time.

@@ -11,7 +11,6 @@
 
 enum {
     LARGE_SIZE = 1024, // a larger value is kept in its thread's frame, in scratch memory
-    WIDE_SIZE = 192,   // a loop with larger tuples runs serially
 };
 
 // Where generated code finds a variable.
@@ -215,6 +214,7 @@ struct loop {
 void loop_begin(struct emitter *e, struct loop *loop, int most_results);
 void loop_note_scans(struct loop *loop, const struct function *function,
                      const struct stmt *body); // once added
+bool loop_is_wide(const struct loop *loop); // its tuples are too large for anything but the serial skeleton
 void loop_emit(struct emitter *e, struct loop *loop);
 void house_results(struct emitter *e, const struct tuple *tuple, int member);
 

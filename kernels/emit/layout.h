@@ -71,6 +71,7 @@ struct layout {
     int axes;    // 1 where a range of more is run as a flat one
     bool serial; // see skeletons/README.md
     bool team, bounded, locks;
+    bool float_bins; // an array result is a float sum
 };
 
 static inline size_t round_up(size_t size, size_t unit) {

@@ -28,7 +28,7 @@ static bool is_mentioned_once(const struct recipe *recipe, int slot) {
 static bool can_stage(struct emitter *e, const struct expr *place) {
     const struct loop *loop = e->loop;
     return e->routine->function->kind == FUNCTION_KERNEL && e->routine->hoist && loop->counts &&
-           loop->sums.size + loop->scans.size <= WIDE_SIZE && place->type->class_ & ~CLASS_COMPLEX &&
+           !loop_is_wide(loop) && place->type->class_ & ~CLASS_COMPLEX &&
            place->operands[0]->kind != EXPR_OPERATE &&
            is_mentioned_once(e->recipe, home_of(e, place->variable)->slot);
 }

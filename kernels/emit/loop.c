@@ -2,6 +2,8 @@
 #include "kernels/emit/emitter.h"
 
 enum {
+    WIDE_SIZE = 192,
+    WIDE_SCALARS = 36,
     LIGHT_COST = 48,  // a body this cheap waits for memory, not arithmetic
     HEAVY_COST = 256, // one this dear keeps a GPU thread busy by itself
 };
@@ -119,11 +121,30 @@ static void emit_move(struct emitter *e, struct loop *loop, bool stores) {
     line(e, "}");
 }
 
+static size_t scalars_in(const struct type *type) {
+    size_t count = type->element ? type->count * scalars_in(type->element) : type->kind == TYPE_SCALAR;
+    for (size_t k = 0; type->kind == TYPE_STRUCT && k < type->count; k++)
+        count += scalars_in(type->fields[k].type);
+    return count;
+}
+
+// Each scalar has a register or a column, and its own copy of the tree's code.
+bool loop_is_wide(const struct loop *loop) {
+    if (loop->sums.size + loop->scans.size > WIDE_SIZE)
+        return true;
+    size_t scalars = 0;
+    for (int k = 0; k < loop->sums.count; k++)
+        scalars += scalars_in(loop->sums.members[k].accumulation->state);
+    for (int k = 0; k < loop->scans.count; k++)
+        scalars += scalars_in(loop->scans.members[k].accumulation->state);
+    return scalars > WIDE_SCALARS;
+}
+
 static void choose_skeleton(struct emitter *e, struct loop *loop) {
     if (e->recipe->flat && !e->uses_indices)
         loop->axes = 1;
     // A GPU's scan has no bound on its blocks, so they cannot each have frames.
-    loop->serial |= loop->sums.size + loop->scans.size > WIDE_SIZE ||
+    loop->serial |= loop_is_wide(loop) ||
                     (e->target == TARGET_CUDA && !loop->nested && loop->scans.count && e->layout->frame_size);
     // An exact scan that runs along in its loop is quicker than the tree, but keeps the loop from
     // vectorizing.

@@ -126,6 +126,7 @@ static bool emit_bins(struct emitter *e) {
         if (e->layout->slots[slot].passing != PASS_BINS)
             continue;
         const struct accumulation *accumulation = accumulation_of(e, slot_variable(e->recipe, slot));
+        e->layout->float_bins |= accumulation->sums;
         e->layout->slots[slot].state_size = accumulation->state->size;
         g_string_append_printf(rows, " X(s%d, %s, %s)", slot, accumulation->name,
                                type_name(e, accumulation->state));

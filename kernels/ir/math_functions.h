@@ -1,7 +1,7 @@
 // The rows of OPERATORS that kernels/skeletons/math implements. Programs call them by these names.
 #pragma once
 
-#define MATH_FUNCTIONS(X)                           \
+#define MATH_FUNCTIONS(X)                         \
     X(EXP, exp, TT, CLASS_FLOAT, 15)              \
     X(EXP2, exp2, TT, CLASS_FLOAT, 15)            \
     X(EXP10, exp10, TT, CLASS_FLOAT, 25)          \

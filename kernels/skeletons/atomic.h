@@ -29,6 +29,14 @@ INLINE void add_on_chip(u64 *place, u64 amount) {
     if (high)
         atomicAdd((u32 *)place + 1, high);
 }
+
+// Where a whole warp adds to one place, as along a row, its first lane adds for all. True in the other lanes.
+template <class T> INLINE bool left_to_first_lane(const T *place, T *amount) {
+    if (__activemask() != ALL_LANES || !__all_sync(ALL_LANES, place == from_lane(place, 0)))
+        return false;
+    UNROLL for (int bit = 1; bit < 32; bit *= 2) *amount += from_partner(*amount, bit);
+    return LANE;
+}
 #else
 #define swap_if(place, expected, desired) __sync_val_compare_and_swap(place, expected, desired)
 #endif

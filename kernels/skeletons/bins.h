@@ -17,13 +17,13 @@ ENTRY(open_bins, BLOCK_THREADS) {
 
 ENTRY(close_bins, BLOCK_THREADS) {
     struct context c = context_of(&a->header, worker);
-#define CLOSE(slot, reducer, State)                                                      \
-    for (int copy = 1; copy < a->header.geometry.copies; copy++)                         \
-        EACH_BIN (k, a->slot##_states.size)                                              \
-            reducer##_join(&c, &COPY_OF(0, slot, State)[k], &COPY_OF(0, slot, State)[k], \
-                           &COPY_OF(copy, slot, State)[k]);                              \
-    EACH_BIN (k, a->slot##_states.size)                                                  \
-        reducer##_finish(&c, &a->slot.at[k], &COPY_OF(0, slot, State)[k]);
+#define CLOSE(slot, reducer, State)                                       \
+    EACH_BIN (k, a->slot##_states.size) {                                 \
+        State *__restrict__ bin = &COPY_OF(0, slot, State)[k];            \
+        for (int copy = 1; copy < a->header.geometry.copies; copy++)      \
+            reducer##_join(&c, bin, bin, &COPY_OF(copy, slot, State)[k]); \
+        reducer##_finish(&c, &a->slot.at[k], bin);                        \
+    }
     BINS(CLOSE)
 }
 
