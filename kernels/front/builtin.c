@@ -63,14 +63,16 @@ static struct expr *check_bit_cast(struct checker *c, const struct node *call) {
     return BUILD(c, EXPR_BIT_CAST, call->at, to, OPERANDS(value));
 }
 
-// Without a message, it is the condition as it was written.
+// Without a message, it quotes the condition as it was written.
 static const char *assertion_text(struct checker *c, const struct node *call) {
     enum { MAX_MESSAGE = 256 };
     const struct node *message = call->list->next;
     if (message && message->kind != NODE_STRING)
         REFUSE(c, message->at, "an assertion's message is a string");
-    return message ? harmless_text(c->arena, message->text, strlen(message->text), MAX_MESSAGE)
-                   : harmless_text(c->arena, call->text, call->length, MAX_MESSAGE);
+    if (message)
+        return harmless_text(c->arena, message->text, strlen(message->text), MAX_MESSAGE);
+    return arena_printf(c->arena, "assertion failed: %s",
+                        harmless_text(c->arena, call->text, call->length, MAX_MESSAGE));
 }
 
 // assert(condition), assert(condition, "message")
@@ -84,7 +86,7 @@ static struct expr *check_static_assert(struct checker *c, const struct node *ca
     struct expr *condition = check_condition(c, call->list);
     const char *text = assertion_text(c, call);
     if (!*(const bool *)require_constant(c, condition, "the condition of static_assert"))
-        REFUSE(c, call->at, "%s%s", call->list->next ? "" : "this does not hold: ", text);
+        REFUSE(c, call->at, "%s", text);
     return build_integer(c, call->at, SCALAR_TYPE(BOOL), true);
 }
 

@@ -77,12 +77,12 @@ struct body {
     struct local *locals; // the newest first
     struct stmt **tail;   // where the next statement goes
     const struct stmt *breaks, *continues, *parallel;
-    int first_parallel_id; // variables below it are the team's
-    int branches, loops;   // around this point
-    int parallel_branches; // around the parallel for
-    const char *written;   // the last write that can be seen outside the team
-    const char *too_late;  // what has happened that a scan must come before
-    bool effects;          // the statement has changed something already
+    int first_parallel_id;                 // variables below it are the team's
+    int branches, loops;                   // around this point
+    int parallel_branches, parallel_loops; // around the parallel for
+    const char *written;                   // the last write that can be seen outside the team
+    const char *too_late;                  // what has happened that a scan must come before
+    bool effects;                          // the statement has changed something already
 };
 
 struct checker {

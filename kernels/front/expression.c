@@ -164,7 +164,10 @@ static struct expr *assign(struct checker *c, struct location at, struct expr *p
 }
 
 static struct expr *check_assignment(struct checker *c, const struct node *node) {
-    struct expr *place = check_expression(c, node->left), *value = check_value(c, node->right);
+    struct expr *place = check_expression(c, node->left);
+    if (place->kind == EXPR_VIEW && in_graph(c))
+        REFUSE(c, node->at, "a graph's array is not assigned as a whole; use copy(from, to), fill or swap");
+    struct expr *value = check_value(c, node->right);
     char sign[sizeof "<<"];
     g_strlcpy(sign, node->text, strlen(node->text));
     return assign(c, node->at, place, sign, value, false);

@@ -157,7 +157,12 @@ static void check_scan_place(struct checker *c, struct location at, const struct
         REFUSE(c, at, "'%s' is a team's scan, and is called in a parallel for", name);
     if (!team && body->parallel)
         REFUSE(c, at, "'%s' is the kernel's scan, and cannot be called in a parallel for", name);
-    if (body->branches > body->parallel_branches || body->loops > (team ? scan->loops : 0))
+    if (team && body->parallel_loops > scan->loops)
+        REFUSE(
+            c, at,
+            "a team's scan serves one run of its parallel for, so declare '%s' inside the loop around that",
+            name);
+    if (body->branches > body->parallel_branches || body->loops > body->parallel_loops)
         REFUSE(c, at,
                "a scan must be called by every index, once: outside any branch, loop, '?', '&&' or '||'");
     if (body->too_late)

@@ -132,6 +132,7 @@ void check_parallel(struct checker *c, const struct statement *statement) {
     body->continues = body->parallel = loop;
     body->first_parallel_id = body->function->variable_count;
     body->parallel_branches = body->branches;
+    body->parallel_loops = body->loops;
     body->too_late = NULL;
     scope_open(&c->scope);
     declare_counter(c, loop, counter, type);
