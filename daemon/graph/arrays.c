@@ -277,7 +277,7 @@ int return_arrays(struct job *job) {
     }
     for (int k = 0; k < count; k++) {
         const struct array *array = &frame->cells[k].array, *home = &frame->homes[k];
-        if (!home->storage)
+        if (!array->storage || !home->storage)
             continue;
         if (!same_shape(array, home)) {
             if (return_resized(job, k) < 0)

@@ -127,14 +127,15 @@ static void connect_scalars(struct task *task, const struct action *action) {
 }
 
 struct task *task_new(struct job *job, struct action *const *actions, int count, bool crowded) {
+    g_assert(count > 0);
     int slots = 0;
     for (int k = 0; k < count && actions[0]->kind != ACTION_COMPUTE; k++)
         slots += actions[k]->issue.count;
     struct task *task = allocate_task(job->scheduler, slots);
     task->job = job;
     task->lease.account = job->request.account;
-    task->action_count = count;
-    memcpy(task->actions, actions, count * sizeof *actions);
+    for (; task->action_count < count; task->action_count++)
+        task->actions[task->action_count] = actions[task->action_count];
     (actions[0]->kind == ACTION_STEP ? describe_step : describe_other)(task);
     claim_memory(task);
     for (int k = 0; k < count; k++)

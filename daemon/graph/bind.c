@@ -68,7 +68,7 @@ bool is_made_by_job(const struct variable *parameter) {
 static int bind_parameter(struct job *job, const struct match *match, int id, struct error *error) {
     const struct variable *parameter = match->function->variables[id];
     struct cell *cell = &job->entry->cells[id];
-    if (!is_array(parameter))
+    if (!is_array(parameter) && !parameter->reducer) // a kernel's result gets its future at the launch
         cell->future = future_new(parameter->type->size, NULL);
     if (is_made_by_job(parameter))
         return bind_result(job, match, id, error);

@@ -37,7 +37,8 @@ static void infer_edges(struct vertex *vertex, struct ledger *ledgers, struct ar
 static int refuse_cycle(const struct vertex *first, const struct vertex *last, struct error *error) {
     g_autoptr(GString) text = g_string_new(NULL);
     int named = 0;
-    for (const struct vertex *vertex = first; vertex != last->caller; vertex = vertex->caller, named++) {
+    for (const struct vertex *vertex = first; vertex && vertex != last->caller;
+         vertex = vertex->caller, named++) {
         if (named < MAX_NAMED)
             g_string_append_printf(text, "node %d (%s) -> ", vertex->launch->at.line,
                                    vertex->launch->expr->function->name);

@@ -136,7 +136,6 @@ static void retire(struct task *task) {
     chore_withdraw(&task->chore);
     task_free(task);
     unpark(job);
-    job_wake(job);
 }
 
 static bool may_claim_memory(struct task *task) {
@@ -347,8 +346,11 @@ static void proceed(struct task *task) {
 static void advance(struct chore *chore) {
     struct task *task = CONTAINER_OF(chore, struct task, chore);
     proceed(task);
-    if (task->state == TASK_FINISHED && task->node.waiting == 0)
+    if (task->state == TASK_FINISHED && task->node.waiting == 0) {
+        struct job *job = task->job;
         retire(task);
+        job_wake(job);
+    }
 }
 
 static void resume(struct task *task, enum task_state state, const struct error *error) {

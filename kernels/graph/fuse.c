@@ -147,6 +147,10 @@ static int find_host(struct issue *const *window, struct cluster *clusters, int 
 }
 
 int fuse_groups(struct issue *const *window, uint64_t chosen, bool enabled, struct group *groups) {
+    if (__builtin_popcountll(chosen) < 2) {
+        groups[0] = (struct group){chosen};
+        return chosen != 0;
+    }
     struct cluster clusters[WINDOW_SIZE];
     int count = 0, operands = 0;
     FOR_EACH_BIT (k, chosen)
