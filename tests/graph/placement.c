@@ -69,3 +69,33 @@ CPU_TEST(placement, asking_for_a_gpu_without_one_is_an_error) {
     pp_client_set_device(test_client, PP_GPU);
     FAILS(RUN(KERNELS, "total", ARG_ARRAY("x", LONGS(1))), PP_EDEVICE, "asks for a GPU");
 }
+
+// Placement takes these loops to be long. With n = 1 they are not, and with a large n they never end.
+#define NESTED                                                                                 \
+    "kernel nested(index i, long y[], long n) {\n"                                             \
+    "    for (long a = 0; a < n; a++) for (long b = 0; b < n; b++)\n"                          \
+    "        for (long c = 0; c < n; c++) for (long d = 0; d < n; d++) y[i] = 3 * y[i] + 1;\n" \
+    "}"
+
+SIMULATED_TEST(placement, steps_that_are_held_back_get_their_turn) {
+    enum { HOGS = 5, LENGTH = 4096 };
+    pp_call *call = call_of(program_of(NESTED), NULL);
+    pp_job *hogs[HOGS];
+    OK(pp_call_set_int(call, "n", INT64_MAX));
+    for (int k = 0; k < HOGS; k++) {
+        OK(pp_call_set_array(call, "y", make_array(PP_I64, LENGTH, NULL)));
+        OK(pp_call_launch(call, &hogs[k]));
+    }
+    OK(pp_call_set_int(call, "n", 1));
+    for (int priority = 1; priority >= -1; priority--) {
+        pp_array *y = make_array(PP_I64, LENGTH, NULL);
+        OK(pp_call_set_array(call, "y", y));
+        pp_call_set_priority(call, priority);
+        finished_job(call);
+        EXPECT_LONGS(make_slice(y, LENGTH - 1, LENGTH), 1);
+    }
+    for (int k = HOGS; k-- > 0;) {
+        OK(pp_job_cancel(hogs[k]));
+        cr_assert_eq(pp_job_wait(hogs[k], PP_FOREVER), PP_ECANCELED);
+    }
+}
