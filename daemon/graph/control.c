@@ -24,6 +24,11 @@ int control_fault(struct job *job, int code, const char *format, ...) {
     return site_error(&job->fault, current_site(job), code, message);
 }
 
+// A hash of the running instruction and of the calls that led to it.
+static uint64_t origin_of(const struct frame *frame) {
+    return frame ? (frame->origin + (uintptr_t)frame->next) * UINT64_C(0x9e3779b97f4a7c15) : 0;
+}
+
 struct frame *frame_new(const struct plan *plan, struct frame *caller) {
     const struct function *function = plan->function;
     size_t size =
@@ -32,8 +37,8 @@ struct frame *frame_new(const struct plan *plan, struct frame *caller) {
     if (caller && caller->plan->standard)
         site = caller->site;
     struct frame *frame = g_malloc(sizeof *frame + size);
-    *frame =
-        (struct frame){plan, plan->code, caller, site, (struct array *)(frame->cells + plan->variable_count)};
+    *frame = (struct frame){plan, plan->code,        caller,
+                            site, origin_of(caller), (struct array *)(frame->cells + plan->variable_count)};
     memset(frame->cells, 0, size);
     return frame;
 }
@@ -119,6 +124,7 @@ static int prepare_sort(struct job *job, struct action *action) {
 
 static int prepare_step(struct job *job, const struct instruction *launch, struct action *action) {
     action->issue.kernel = launch->function;
+    action->issue.origin = origin_of(job->frame);
     if (find_range(job, launch, &action->issue) < 0)
         return job->fault.code;
     for (uint64_t exposed; (exposed = issue_survey(&action->issue));) {

@@ -24,6 +24,7 @@ struct frame {
     const struct instruction *next;
     struct frame *caller;
     struct site site;    // of a standard operation
+    uint64_t origin;     // of the call; see struct issue
     struct array *homes; // by parameter: the caller's array, which the variable may leave by swap or resize
     struct cell cells[];
 };

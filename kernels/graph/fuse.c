@@ -2,7 +2,13 @@
 
 #include "kernels/ir/summary.h"
 
-enum { MAX_FUSED_SIZE = 10000 }; // operations; more would cost the compiler more than it saves
+enum {
+    MAX_FUSED_SIZE = 10000, // operations; more would cost the compiler more than it saves
+    // Each count of a loop's turns in one step is compiled anew. That pays only for light work on large
+    // arrays.
+    UNROLLED_INDICES = 1 << 22,
+    UNROLLED_COST = 16,
+};
 
 const char *separation_text(enum separation separation) {
 #define SEPARATION_TEXT(id, text) text,
@@ -88,6 +94,19 @@ static bool writes_before_scan(struct issue *const *window, uint64_t members) {
     return false;
 }
 
+static bool unrolls_in_vain(struct issue *const *window, uint64_t first, uint64_t second) {
+    FOR_EACH_BIT (k, second) {
+        const struct issue *issue = window[k];
+        if (range_volume(&issue->range) >= UNROLLED_INDICES && issue->kernel->summary->cost <= UNROLLED_COST)
+            continue;
+        FOR_EACH_BIT (j, first) {
+            if (window[j]->origin == issue->origin)
+                return true;
+        }
+    }
+    return false;
+}
+
 // APART_UNRELATED if nothing stands in the way.
 static enum separation obstacle(struct issue *const *window, const struct cluster *a,
                                 const struct cluster *b) {
@@ -108,6 +127,8 @@ static enum separation obstacle(struct issue *const *window, const struct cluste
     if (__builtin_popcountll(members) > MAX_STAGES || a->operands + b->operands > MAX_SLOTS ||
         a->size + b->size > MAX_FUSED_SIZE)
         return APART_SIZE;
+    if (unrolls_in_vain(window, a->group.members, b->group.members))
+        return APART_TURNS;
     if ((a->scans || b->scans) && writes_before_scan(window, members))
         return APART_EARLY_WRITE;
     return APART_UNRELATED;

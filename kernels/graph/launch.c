@@ -230,12 +230,11 @@ static struct expr *take_value(struct single *single, const struct expr *operand
     return expr_variable(lowering->arena, add_parameter(single, "value", operand->type, 0, actual));
 }
 
+// The array is never const, as a function sees its arrays by reference even where they overlap.
 static struct expr *take_view(struct single *single, const struct expr *view, bool written) {
     struct actual actual = pass_view(&single->passing, view, written);
-    struct variable *array =
-        add_parameter(single, actual.view->variable->name, view->type, view->number, actual);
-    array->constant = !written;
-    return expr_view(single->passing.lowering->arena, array);
+    return expr_view(single->passing.lowering->arena,
+                     add_parameter(single, actual.view->variable->name, view->type, view->number, actual));
 }
 
 // The place that an atomic acts on.

@@ -39,6 +39,7 @@ struct operand {
 struct issue {
     const struct function *kernel; // NULL for all that is not compiled, which is never fused
     struct range range;
+    uint64_t origin;          // the same for each turn of a loop, and for nothing else but by chance
     struct operand *operands; // for the parameters after the indices
     int count;
     uint64_t needs; // earlier issues in its window whose results it waits for, a bit for each

@@ -61,6 +61,14 @@ GRAPH_TEST(control, functions_and_atomics) {
     EXPECT_LONGS(y, 1, 7, 26);
 }
 
+GRAPH_TEST(control, a_function_takes_arrays_by_reference) {
+    pp_array *x = LONGS(1, 2, 3, 4);
+    OK(RUN("void spread(const long a[], long b[]) { for (int k = 1; k < len(b); k++) b[k] = a[k - 1]; }\n"
+           "graph g(long x[]) { spread(x[0:3], x[0:3]); spread(x[2:], x[1:3]); }",
+           NULL, ARG_ARRAY("x", x)));
+    EXPECT_LONGS(x, 1, 1, 1, 4);
+}
+
 GRAPH_TEST(control, ranges_rows_and_empty_parts) {
     int64_t s;
     pp_array *m = make_shaped(PP_I64, 2, (int64_t[]){3, 3}, NULL);

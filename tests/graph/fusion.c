@@ -82,6 +82,7 @@ CPU_TEST(fusion, says_why_steps_stay_apart) {
         {"twice(x, t); total(t[1:], s);", "their ranges differ"},
         {"total(x, s); add(x, s);", "it waits for that step to finish"},
         {"running(x, s); running(x, s);", "both scan"},
+        {"for (int k = 0; k < 2; k++) add(x, k);", "they are turns of one loop"},
     };
     for (size_t k = 0; k < G_N_ELEMENTS(cases); k++) {
         pp_job *job;
