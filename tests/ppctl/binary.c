@@ -94,6 +94,7 @@ LONE_TEST(output, appears_whole_or_not_at_all) {
     PRINTS("(ulimit -c 0 -f 100; ppctl get big -o d/y.npy); ls -A d; cat d/y.npy", "y.npy\nold");
     PRINTS("ppctl get big -o link.npy; stat -c '%a %s' d/y.npy", "640 800128");
     REFUSES("ppctl get big -o nowhere/y.npy", "nowhere/y.npy: No such file");
+    REFUSES("ppctl get big -o @other", "'@other' is not a file");
     REFUSES("ppctl get big >/dev/full", "No space left");
     PRINTS("ppctl rm big", "");
 }

@@ -44,6 +44,12 @@ CPU_TEST(run, binds_by_name_and_prints_results) {
     PRINTS("ppctl run p.pp say 'p=[{7,[0,0]}]'", "id 7");
 }
 
+CPU_TEST(run, makes_zeros_of_vectors) {
+    write_file("v.pp", "kernel mark(index i, int2 v[]) { v[i].x = 1; }\n");
+    PRINTS("ppctl run v.pp v=zeros:1; ppctl run v.pp v=zeros:1x2", "v = [[1, 0]]\nv = [[1, 0]]");
+    REFUSES("ppctl run v.pp v=zeros:1x3", "needs a last dimension of 2");
+}
+
 CPU_TEST(run, decides_generic_types) {
     PRINTS("ppctl run dot x=[1,2] y=[0.5,1]", "result = 2.5");
     PRINTS("ppctl run fill x=zeros:2x2 value=7", "x = [[7, 7], [7, 7]]");

@@ -131,7 +131,10 @@ static int make_zeros(const char *text, const struct wanted *wanted, struct tens
                       struct error *error) {
     struct shape shape;
     const struct type *type = wanted->type ?: wanted->input_type ?: wanted->hint ?: SCALAR_TYPE(F64);
-    if (shape_parse(text, &shape, error) < 0 || tensor_fit(tensor, type, 1, &shape, wanted->rank, error) < 0)
+    if (shape_parse(text, &shape, error) < 0)
+        return error->code;
+    bool lanes = type->kind == TYPE_VECTOR && shape.rank == wanted->rank + 1; // they may be spelled out
+    if (tensor_fit(tensor, type, lanes ? type->count : 1, &shape, wanted->rank, error) < 0)
         return error->code;
     return tensor_allocate(tensor, wanted->client, error);
 }

@@ -53,6 +53,9 @@ static int open_descriptor(struct output *output) {
 
 int output_open(struct output *output, const char *path, struct error *error) {
     *output = (struct output){path};
+    if (*path == '@')
+        return error_about(
+            error, path, "is not a file, and -o saves files: use '-o - | ppctl put NAME -' to name an array");
     int descriptor = open_descriptor(output);
     if (descriptor < 0 || !(output->file = fdopen(descriptor, "w")))
         return error_from_errno(error, path);
