@@ -4,10 +4,19 @@
 #include "tests/support/seeded.h"
 
 // Each type has tests of its own, so that their kernels compile side by side.
-#define NUMBERS(X)                                                                                \
-    X(i8, I8)                                                                                     \
-    X(u8, U8) X(i16, I16) X(u16, U16) X(i32, I32) X(u32, U32) X(i64, I64) X(u64, U64) X(f16, F16) \
-        X(bf16, BF16) X(f32, F32) X(f64, F64)
+#define NUMBERS(X) \
+    X(i8, I8)      \
+    X(u8, U8)      \
+    X(i16, I16)    \
+    X(u16, U16)    \
+    X(i32, I32)    \
+    X(u32, U32)    \
+    X(i64, I64)    \
+    X(u64, U64)    \
+    X(f16, F16)    \
+    X(bf16, BF16)  \
+    X(f32, F32)    \
+    X(f64, F64)
 
 static struct column random_column(GRand *random, struct value_type type, int64_t length) {
     struct column column = column_new(name_of(type), length, 65);
