@@ -24,16 +24,40 @@ struct value {
 };
 
 // X(ID, spelling): a name is called, and anything else is an operator.
-#define OPERATIONS(X)                                                                                    \
-    X(ADD, "+")                                                                                          \
-    X(SUB, "-")                                                                                          \
-    X(MUL, "*")                                                                                          \
-    X(DIV, "/")                                                                                          \
-    X(MOD, "%") X(AND, "&") X(OR, "|") X(XOR, "^") X(SHL, "<<") X(SHR, ">>") X(MIN, "min") X(MAX, "max") \
-        X(FMIN, "fmin") X(FMAX, "fmax") X(BOTH, "&&") X(EITHER, "||") X(EQ, "==") X(NE, "!=") X(LT, "<") \
-            X(LE, "<=") X(GT, ">") X(GE, ">=") X(NAND, "nand") X(COPYSIGN, "copysign") X(NEG, "-")       \
-                X(NOT, "~") X(ABS, "abs") X(POPCOUNT, "popcount") X(CLZ, "clz") X(CTZ, "ctz")            \
-                    X(SQRT, "sqrt") X(FLOOR, "floor") X(CONJ, "conj")
+#define OPERATIONS(X)       \
+    X(ADD, "+")             \
+    X(SUB, "-")             \
+    X(MUL, "*")             \
+    X(DIV, "/")             \
+    X(MOD, "%")             \
+    X(AND, "&")             \
+    X(OR, "|")              \
+    X(XOR, "^")             \
+    X(SHL, "<<")            \
+    X(SHR, ">>")            \
+    X(MIN, "min")           \
+    X(MAX, "max")           \
+    X(FMIN, "fmin")         \
+    X(FMAX, "fmax")         \
+    X(BOTH, "&&")           \
+    X(EITHER, "||")         \
+    X(EQ, "==")             \
+    X(NE, "!=")             \
+    X(LT, "<")              \
+    X(LE, "<=")             \
+    X(GT, ">")              \
+    X(GE, ">=")             \
+    X(NAND, "nand")         \
+    X(COPYSIGN, "copysign") \
+    X(NEG, "-")             \
+    X(NOT, "~")             \
+    X(ABS, "abs")           \
+    X(POPCOUNT, "popcount") \
+    X(CLZ, "clz")           \
+    X(CTZ, "ctz")           \
+    X(SQRT, "sqrt")         \
+    X(FLOOR, "floor")       \
+    X(CONJ, "conj")
 
 #define OPERATION_ID(id, spelling) id,
 enum operation { OPERATIONS(OPERATION_ID) };
