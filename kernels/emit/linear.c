@@ -7,6 +7,7 @@
 
 enum {
     MOST_NODES = 64,
+    MOST_SIZE = 16,       // of a value on the way; a large one would need a frame, which L(inside) lacks
     MOST_SCALE = 1 << 14, // so that the steps of a run, MAX_EXTENT at most, cannot wrap around 64 bits
 };
 
@@ -22,8 +23,9 @@ bool is_invariant(struct emitter *e, const struct variable *variable) {
 }
 
 static const struct expr *definition_of(struct emitter *e, const struct variable *variable) {
-    return variable->role == ROLE_VALUE ? e->routine->function->summary->history[variable->id].definition
-                                        : NULL;
+    return variable->role == ROLE_VALUE && variable->type->size <= MOST_SIZE
+               ? e->routine->function->summary->history[variable->id].definition
+               : NULL;
 }
 
 static bool is_wide_integer(const struct type *type) {
@@ -73,7 +75,8 @@ static double scale_of(struct emitter *e, const struct expr *expr, int *nodes) {
         return definition_of(e, expr->variable) ? scale_of(e, definition_of(e, expr->variable), nodes) : NAN;
     }
     if ((expr->kind != EXPR_OPERATE && expr->kind != EXPR_CONVERT && expr->kind != EXPR_PART) ||
-        expr->type->size > 16 || may_divide_by_zero(expr))
+        expr->type->size > MOST_SIZE ||
+        (expr->kind != EXPR_PART && expr->operands[0]->type->size > MOST_SIZE) || may_divide_by_zero(expr))
         return NAN;
 
     double scales[MAX_OPERANDS] = {0}, sum = 0;

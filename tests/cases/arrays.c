@@ -133,3 +133,9 @@ DEVICE_TEST(arrays, large_outputs) {
     EXPECT_EACH(b, uint8_t, i % WIDTH ? i : DIRT);
     EXPECT_EACH(c, float, i / 3 % WIDTH ? i / 3 % 1000 : 0);
 }
+
+DEVICE_TEST(arrays, an_offset_from_a_large_value) {
+    pp_array *y = DIRTY(PP_I32, 5000);
+    OK(KERNEL("shifted", ARG_ARRAY("y", y), ARG_ARRAY("x", counting(5001))));
+    EXPECT_EACH(y, int32_t, i + 1);
+}

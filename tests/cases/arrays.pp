@@ -85,3 +85,13 @@ kernel large_outputs(index i, index j, int a[][], u8 b[][], float3 c[][]) {
     b[i][j] = position;
     c[i][j] = (float3){1, 1, 1} * (position % 1000);
 }
+
+struct large_offset { long by; float unused[300]; };
+kernel offset_from_large(index i, int y[], const int x[], large_offset p) {
+    large_offset copy = p;
+    y[i] = x[i + copy.by];
+}
+graph shifted(int y[], const int x[]) {
+    large_offset p = {1};
+    offset_from_large(y, x, p);
+}
