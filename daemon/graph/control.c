@@ -248,7 +248,8 @@ enum progress control_run(struct job *job) {
     // Starting again only at the half lets the work go out in batches.
     if (job->tasks.length > MAX_TASKS / 2 && job->throttled)
         return CONTROL_BLOCKED;
-    for (int done = 0; done < INSTRUCTIONS_PER_TURN && job->scheduler->effort < EFFORT_PER_TURN; done++) {
+    int gathered = job->window_count, done = 0;
+    for (; done < INSTRUCTIONS_PER_TURN && job->scheduler->effort < EFFORT_PER_TURN; done++) {
         job->throttled = job->tasks.length >= MAX_TASKS;
         if (job->throttled)
             return CONTROL_BLOCKED;
@@ -262,5 +263,8 @@ enum progress control_run(struct job *job) {
             return CONTROL_ENDED;
         }
     }
+    // A long stretch of arithmetic must not keep what came before it from running, or from failing.
+    if (done == INSTRUCTIONS_PER_TURN && job->window_count == gathered)
+        window_flush(job);
     return CONTROL_YIELDED;
 }

@@ -65,7 +65,7 @@ struct job {
     struct future *gate;  // see DO_GATE
     GPtrArray *signals;   // futures that DO_SIGNAL will wait for, while there is one to come
     GQueue tasks;         // oldest first
-    int parked;           // how many of them wait for memory to be given back
+    int parked;           // how many of them are TASK_PARKED
     size_t claimed_ahead; // bytes of temporaries that were first used by a task that was not the oldest
 
     struct error error;

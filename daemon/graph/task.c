@@ -6,6 +6,7 @@
 #include "daemon/graph/record.h"
 #include "daemon/graph/share.h"
 #include "daemon/graph/watchdog.h"
+#include "kernels/ir/summary.h"
 
 // Temporaries that a job may hold beyond those that running its steps in order would.
 static const size_t RUN_AHEAD_BYTES = 256 << 20;
@@ -157,6 +158,19 @@ static bool may_claim_memory(struct task *task) {
     return true;
 }
 
+// An endless kernel keeps a GPU from loading modules and freeing memory, and so could keep an earlier step
+// from the fault that would end the job.
+static bool could_block_older(const struct task *task, const struct device *device) {
+    if (device->number == 0 || !task->recipe || !task->recipe->stages[0].kernel->summary->uncounted)
+        return false;
+    for (const GList *link = task->link.prev; link; link = link->prev) {
+        const struct task *older = link->data;
+        if (older->state >= TASK_COMPILING && older->state < TASK_RUNNING)
+            return true;
+    }
+    return false;
+}
+
 static void ask_for_cores(struct job *job) {
     if (job->request.needs_cores && !job->asked_for_cores)
         chore_post(&job->scheduler->notices, &job->cores_notice);
@@ -197,14 +211,14 @@ static void start(struct task *task) {
         task->state = TASK_FINISHED;
         return;
     }
-    if (!may_claim_memory(task)) {
+    struct choice choice;
+    if (place_task(task, following, &choice, error) < 0 || !choice.device)
+        return;
+    if (could_block_older(task, choice.device) || !may_claim_memory(task)) {
         task->state = TASK_PARKED;
         job->parked++;
         return;
     }
-    struct choice choice;
-    if (place_task(task, following, &choice, error) < 0 || !choice.device)
-        return;
     for (int k = 0; k < task->lease.claim_count; k++)
         if (task->lease.claims[k].use & USE_READ && taint_settle(&task->lease.claims[k], error) < 0)
             return;

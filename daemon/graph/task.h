@@ -5,7 +5,7 @@
 
 enum task_state {
     TASK_WAITING, // for its predecessors
-    TASK_PARKED,  // for older tasks to give memory back
+    TASK_PARKED,  // for older tasks to give memory back, or to get started
     TASK_COMPILING,
     TASK_COMPILED,
     TASK_HELD, // for its share of the device

@@ -127,6 +127,9 @@ static enum separation obstacle(struct issue *const *window, const struct cluste
     if (__builtin_popcountll(members) > MAX_STAGES || a->operands + b->operands > MAX_SLOTS ||
         a->size + b->size > MAX_FUSED_SIZE)
         return APART_SIZE;
+    // It could loop for ever on one index before an earlier stage has faulted on another.
+    if (b->first->kernel->summary->uncounted)
+        return APART_ENDLESS;
     if (unrolls_in_vain(window, a->group.members, b->group.members))
         return APART_TURNS;
     if ((a->scans || b->scans) && writes_before_scan(window, members))

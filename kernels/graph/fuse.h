@@ -20,6 +20,7 @@ enum { WINDOW_SIZE = 64 }; // a set of issues is a uint64_t
     X(SCANS, "both scan")                                                    \
     X(EARLY_WRITE, "a scan cannot follow writes to other indices' elements") \
     X(PRINTS, "one of them prints")                                          \
+    X(ENDLESS, "it has a loop that may never end")                           \
     X(TURNS, "they are turns of one loop")                                   \
     X(SIZE, "the step would be too large")
 

@@ -59,6 +59,7 @@ static void note_effects(struct summary *summary, const struct function *callee)
     if (!callee)
         return;
     summary->bounded &= callee->summary->bounded;
+    summary->uncounted |= callee->summary->uncounted;
     summary->prints |= callee->summary->prints;
     summary->atomics |= callee->summary->atomics;
 }
@@ -300,6 +301,8 @@ static struct weight weigh_stmt(struct survey *survey, const struct stmt *before
     if (stmt->kind != STMT_LOOP && stmt->kind != STMT_PARALLEL)
         return weight;
 
+    int64_t step;
+    survey->summary->uncounted |= stmt->kind == STMT_LOOP && !loop_counter(stmt, &step);
     int64_t turns = stmt->kind == STMT_LOOP ? counted_turns(before, stmt) : -1;
     weight.cost = (weight.cost + 1) * (double)(turns < 0 ? GUESSED_TURNS : turns);
     weight.bounded &= turns >= 0 && weight.cost <= SHORT_COST;

@@ -28,6 +28,7 @@ struct summary {
     struct usage *usage; // by variable id
     double cost;         // of one index, roughly in additions; a guess where there are loops
     bool bounded;        // every loop is short and has a constant count
+    bool uncounted;      // some loop has no counter, and may never end
     bool prints, scans, atomics;
     bool array_results;
 

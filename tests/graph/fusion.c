@@ -116,3 +116,15 @@ GRAPH_TEST(fusion, hides_no_fault) {
               NULL, ARG_ARRAY("x", LONGS(1, 0))),
           PP_EFAULT, "in divide: integer division by zero");
 }
+
+GRAPH_TEST(fusion, an_endless_loop_hides_no_earlier_fault) {
+    FAILS(RUN("kernel check(index i, const long next[]) { assert(next[i] > i, \"cycle\"); }\n"
+              "kernel walk(index i, const long next[], long d[]) { for (long k = i; k >= 0; k = next[k]) "
+              "d[i]++; }\n"
+              "graph g(const long next[], out long d[len(next)]) { check(next); walk(next, d); }",
+              NULL, ARG_ARRAY("next", LONGS(1, 2, 1))),
+          PP_EFAULT, "cycle");
+    FAILS(RUN(KERNELS "graph g(long x[], out long n) { poke(x, 5); while (true) n++; }", NULL,
+              ARG_ARRAY("x", LONGS(1))),
+          PP_EFAULT, "index 5");
+}
