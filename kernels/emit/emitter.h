@@ -165,10 +165,11 @@ struct accumulation {
     const char *name;
     const struct reducer *reducer;
     const struct type *type, *state;
-    enum op op; // on states
-    bool exact; // any order gives the same bits
-    bool sums;  // it adds floats, from zero
-    bool plain; // it commutes, and joining its identity changes no bit
+    enum op op;   // on states
+    bool exact;   // any order gives the same bits
+    bool sums;    // it adds floats, from zero
+    bool plain;   // it commutes, and joining its identity changes no bit
+    bool tallies; // its state has a wide sum and a narrow one
 };
 const struct accumulation *accumulation_of(struct emitter *e, const struct variable *result);
 void emit_join(struct emitter *e, const struct expr *join);
@@ -191,7 +192,7 @@ struct tuple {
 };
 int tuple_add(struct emitter *e, struct tuple *tuple, const struct variable *result, int slot);
 void emit_tuple(struct emitter *e, const struct tuple *tuple, int leaf); // without columns if `leaf` is 0
-bool tuple_has_columns(const struct tuple *tuple);
+size_t tuple_ordered_size(const struct tuple *tuple); // of the members that must follow the tree
 
 // loop.c
 struct loop {

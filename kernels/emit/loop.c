@@ -59,7 +59,7 @@ static struct shape gpu_shape(const struct loop *loop) {
         return (struct shape){1, power_below(MIN(128 / (own + 1) / (sums / 8 + 1), by_code), 16)};
 
     size_t widest = loop->widest_own ? loop->widest_own : 4, lanes = 16 / MIN(widest & -widest, 16);
-    if (loop->nested || (loop->axes > 1 && scans == 0 && !tuple_has_columns(&loop->sums)) ||
+    if (loop->nested || (loop->axes > 1 && scans == 0 && !tuple_ordered_size(&loop->sums)) ||
         lanes * widest > 64)
         lanes = 1;
     struct shape shape = {power_below(256 / (own + scans + sums / 2 + 1), (int)lanes)};
@@ -71,8 +71,7 @@ static struct shape gpu_shape(const struct loop *loop) {
 
 // Columns that fit L1 together, and leaves that end soon enough for a cancel to be seen.
 static struct shape cpu_shape(const struct loop *loop) {
-    size_t size = (tuple_has_columns(&loop->sums) ? loop->sums.size : 0) +
-                  (tuple_has_columns(&loop->scans) ? loop->scans.size : 0);
+    size_t size = tuple_ordered_size(&loop->sums) + tuple_ordered_size(&loop->scans);
     int leaf = size ? power_below(8192.0 / (double)size, 2048) : loop->counts ? 1024 : 4096;
     return (struct shape){.leaf = MAX(64, power_below((1 << 20) / loop->cost, leaf))};
 }
@@ -148,7 +147,7 @@ static void choose_skeleton(struct emitter *e, struct loop *loop) {
                     (e->target == TARGET_CUDA && !loop->nested && loop->scans.count && e->layout->frame_size);
     // An exact scan that runs along in its loop is quicker than the tree, but keeps the loop from
     // vectorizing.
-    loop->scans.ordered = tuple_has_columns(&loop->scans) || loop->cost > LIGHT_COST;
+    loop->scans.ordered = tuple_ordered_size(&loop->scans) || loop->cost > LIGHT_COST;
     loop->shape = e->target == TARGET_CPU ? cpu_shape(loop) : gpu_shape(loop);
     if (!loop->serial)
         e->layout->exchange_size =

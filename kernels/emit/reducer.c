@@ -21,9 +21,20 @@ static unsigned classes_in(const struct type *type) {
     return classes;
 }
 
+// A wide sum, and beside it a narrow one for bytes and flags, which fits four times as many to a vector.
+// Every join of two tallies empties the narrow one, and a leaf has too few indices to fill it.
+static const struct type *tally_of(struct emitter *e, const struct type *wide) {
+    struct field fields[] = {{"wide", wide}, {"narrow", SCALAR_TYPE(I32)}};
+    struct type *tally = ARENA_NEW(&e->arena, struct type, TYPE_STRUCT, .count = 2,
+                                   .fields = arena_copy(&e->arena, fields, sizeof fields));
+    type_lay_out(tally, NULL);
+    return tally;
+}
+
 // Float extremes become integer keys (see skeletons/context.h), unless one instruction does the job. Logic is
 // done on bools.
-static void choose_state(struct emitter *e, struct accumulation *accumulation, bool merged) {
+static void choose_state(struct emitter *e, struct accumulation *accumulation,
+                         const struct variable *result) {
     const struct reducer *reducer = accumulation->reducer;
     const struct type *type = reducer->accumulator, *lane = lane_of(type);
     enum op op = reducer->op;
@@ -34,8 +45,12 @@ static void choose_state(struct emitter *e, struct accumulation *accumulation, b
     accumulation->plain = op && !reducer->init && !(op == OP_MUL && classes_in(type) & CLASS_COMPLEX);
     accumulation->exact = op && (extreme || logic || !(classes_in(type) & ~ON_BITS));
     accumulation->sums = op == OP_ADD && !reducer->init && !(classes_in(type) & (ON_BITS | CLASS_HALF));
-    bool native = e->target == TARGET_CUDA && lane->size == 4 && !merged;
-    if (extreme && lane->class_ == CLASS_FLOAT && !native) {
+    bool native = e->target == TARGET_CUDA && lane->size == 4 && !result->rank;
+    accumulation->tallies = e->target == TARGET_CPU && result->role == ROLE_REDUCE && !result->rank &&
+                            op == OP_ADD && !reducer->init && type->class_ & CLASS_INTEGER && type->size == 8;
+    if (accumulation->tallies) {
+        accumulation->state = tally_of(e, type);
+    } else if (extreme && lane->class_ == CLASS_FLOAT && !native) {
         accumulation->state = with_lanes(e, type, lane->size == 4 ? SCALAR_TYPE(I32) : SCALAR_TYPE(I64));
         accumulation->op = least ? OP_MIN : OP_MAX;
     } else if (logic && lane->kind == TYPE_SCALAR) {
@@ -97,7 +112,9 @@ static void define_join(struct emitter *e, const struct accumulation *accumulati
     const char *state = type_name(e, accumulation->state), *operands[] = {"(*x)", "(*y)"};
     line(e, "INLINE void %s_join(struct context *c, %s *out, const %s *x, const %s *y) {", accumulation->name,
          state, state, state);
-    if (accumulation->op)
+    if (accumulation->tallies)
+        line(e, "*out = (%s){(u64)x->f0 + x->f1 + y->f0 + y->f1};", state);
+    else if (accumulation->op)
         operate_into(e, accumulation->op, accumulation->state, "(*out)", operands, NULL);
     else
         emit_copy(e, accumulation->state, "*out", emit_call(e, accumulation->reducer->join, operands));
@@ -114,7 +131,8 @@ static void define_finish(struct emitter *e, const struct accumulation *accumula
     const struct reducer *reducer = accumulation->reducer;
     line(e, "INLINE void %s_finish(struct context *c, %s *out, const %s *state) {", accumulation->name,
          type_name(e, accumulation->type), type_name(e, accumulation->state));
-    const char *value = translate(e, accumulation, "(*state)", false);
+    const char *value =
+        accumulation->tallies ? "(u64)state->f0 + state->f1" : translate(e, accumulation, "(*state)", false);
     if (reducer->final)
         value = emit_call(e, reducer->final, &value);
     if (accumulation->type->kind == TYPE_SCALAR || accumulation->type->kind == TYPE_VECTOR) {
@@ -133,7 +151,7 @@ const struct accumulation *accumulation_of(struct emitter *e, const struct varia
         return accumulation;
     accumulation = ARENA_NEW(&e->arena, struct accumulation, new_name(e, "r"), result->reducer, result->type);
     g_hash_table_insert(e->defined, (void *)key, accumulation);
-    choose_state(e, accumulation, result->rank > 0);
+    choose_state(e, accumulation, result);
 
     struct routine routine;
     routine_begin(e, &routine, NULL);
@@ -172,10 +190,30 @@ static void join_to_bin(struct emitter *e, const struct accumulation *accumulati
     line(e, "}");
 }
 
+static bool keeps_value(const struct type *from, const struct type *to) {
+    return from->class_ & ON_BITS && to->size > from->size &&
+           (from->class_ != CLASS_SIGNED || to->class_ == CLASS_SIGNED);
+}
+
+static void join_to_tally(struct emitter *e, const char *tally, const struct expr *term) {
+    const struct function *function = e->routine->function;
+    const struct expr *source = term;
+    while (source->kind == EXPR_CONVERT && keeps_value(source->operands[0]->type, source->type))
+        source = source->operands[0];
+    if (source->type->size == 1 && function->kind == FUNCTION_KERNEL && function->summary->bounded)
+        line(e, "%s.f1 += %s;", tally, emit_expr(e, source));
+    else
+        line(e, "%s.f0 += (u64)%s;", tally, emit_expr(e, term));
+}
+
 void emit_join(struct emitter *e, const struct expr *join) {
     const struct expr *target = join->operands[0];
     const struct accumulation *accumulation = accumulation_of(e, target->variable);
     const struct home *home = home_of(e, target->variable);
+    if (accumulation->tallies) {
+        join_to_tally(e, home->place, join->operands[1]);
+        return;
+    }
     const char *offset = target->variable->rank ? emit_offset(e, target) : NULL;
     const char *state = translate(e, accumulation, emit_expr(e, join->operands[1]), true);
     if (offset)

@@ -14,11 +14,11 @@ static bool is_ordered(const struct tuple *tuple, int k) {
     return tuple->ordered || !tuple->members[k].accumulation->exact;
 }
 
-bool tuple_has_columns(const struct tuple *tuple) {
+size_t tuple_ordered_size(const struct tuple *tuple) {
+    size_t size = 0;
     for (int k = 0; k < tuple->count; k++)
-        if (is_ordered(tuple, k))
-            return true;
-    return false;
+        size += is_ordered(tuple, k) ? tuple->members[k].accumulation->state->size : 0;
+    return size;
 }
 
 struct column {
@@ -62,7 +62,11 @@ static void emit_columns(struct emitter *e, const struct tuple *tuple, int leaf)
                   &(struct leaves){list_column, &(struct column_list){columns, k}, .splits_complex = true});
         sums &= accumulation->sums;
     }
-    line(e, "}");
+    // Adding to -0 is no operation at all, and a climb's total is added to +0 once.
+    if (sums && columns->len && tuple->members->result->role == ROLE_REDUCE)
+        for_columns(e, columns, "out->$3 = -0.0;");
+    else
+        line(e, "}");
 
     line(e, "typedef struct __attribute__((aligned(64))) {");
     for_columns(e, columns, text(e, "$2 c$1[%d];", 2 * leaf + 128));
@@ -109,7 +113,7 @@ void emit_tuple(struct emitter *e, const struct tuple *tuple, int leaf) {
     for (int k = 0; k < tuple->count; k++)
         plain &= tuple->members[k].accumulation->plain;
     line(e, "enum { T(used) = %d, T(ordered) = %d, T(plain) = %d };", tuple->count > 0,
-         tuple_has_columns(tuple), plain);
+         tuple_ordered_size(tuple) > 0, plain);
 
     line(e, "INLINE void T(init)(struct context *c, T(state) *out) {");
     for (int k = 0; k < tuple->count; k++)

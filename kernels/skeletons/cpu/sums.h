@@ -1,7 +1,8 @@
 // The one tree for a column of float sums, in vector registers.
 //
 // A column has room for twice a leaf: the terms, then the totals of each vector of terms, and so on up to
-// eight values. Columns are padded with zeros, which is exact because a term is 0 + x and so is never -0.
+// eight values. Columns are padded with zeros, which is exact: all that they can change is a -0, and no total
+// or running value is -0, as each starts from +0.
 #ifndef SKELETON_CPU_SUMS_H
 #define SKELETON_CPU_SUMS_H
 
@@ -67,8 +68,8 @@ INLINE f64s prefixes_f64(f64 carry, f64s v) {
             count = (count + W - 1) / W;                                                          \
         }                                                                                         \
         pad_##T(level, count, 8);                                                                 \
-        return ((level[0] + level[1]) + (level[2] + level[3])) +                                  \
-               ((level[4] + level[5]) + (level[6] + level[7]));                                   \
+        return 0 + (((level[0] + level[1]) + (level[2] + level[3])) +                             \
+                    ((level[4] + level[5]) + (level[6] + level[7])));                             \
     }                                                                                             \
     /* After a climb: turns each term into its running value. */                                  \
     OUTLINE void descend_##T(T *level, int count, T carry) {                                      \
