@@ -9,24 +9,43 @@
 #include <stdexcept>
 #include <thread>
 
-// Peers add floats in another order. A NaN fails.
-template <class T> static bool close(const T *ours, const T *theirs, int64_t count) {
-    double error = 0, norm = 0;
-#pragma omp parallel for simd reduction(+ : error, norm) if (parallel : count > 1 << 16)
-    for (int64_t i = 0; i < count; i++) {
-        error += double(ours[i] - theirs[i]) * (ours[i] - theirs[i]);
-        norm += double(theirs[i]) * theirs[i];
-    }
-    return std::sqrt(error) <= (sizeof(T) == 4 ? 1e-3 : 1e-8) * std::sqrt(norm);
-}
+namespace {
 
-static bool agree(const std::string &type, const void *ours, const void *theirs, size_t size) {
-    if (type == PP_F32)
-        return close(static_cast<const float *>(ours), static_cast<const float *>(theirs), size / 4);
-    if (type == PP_F64)
-        return close(static_cast<const double *>(ours), static_cast<const double *>(theirs), size / 8);
-    return std::memcmp(ours, theirs, size) == 0;
-}
+// Gathers two results part by part. Floats are judged as a whole, since peers add them in another order, and
+// a running sum's error is not small beside the parts that are near zero. A NaN fails.
+class Comparison {
+  public:
+    explicit Comparison(std::string type) : type(std::move(type)) {
+    }
+
+    Comparison &add(const void *ours, const void *theirs, size_t size) {
+        if (type == PP_F32)
+            add_floats(static_cast<const float *>(ours), static_cast<const float *>(theirs), size / 4);
+        else if (type == PP_F64)
+            add_floats(static_cast<const double *>(ours), static_cast<const double *>(theirs), size / 8);
+        else
+            error += std::memcmp(ours, theirs, size) != 0;
+        return *this;
+    }
+
+    bool agrees() const {
+        return std::sqrt(error) <= (type == PP_F32 ? 1e-3 : 1e-8) * std::sqrt(norm);
+    }
+
+  private:
+    template <class T> void add_floats(const T *ours, const T *theirs, int64_t count) {
+#pragma omp parallel for reduction(+ : error, norm) if (count > 1 << 16)
+        for (int64_t i = 0; i < count; i++) {
+            error += double(ours[i] - theirs[i]) * (ours[i] - theirs[i]);
+            norm += double(theirs[i]) * theirs[i];
+        }
+    }
+
+    std::string type;
+    double error = 0, norm = 0;
+};
+
+} // namespace
 
 Twin::Twin(const char *type, size_t element_size, std::vector<int64_t> shape,
            std::function<void(void *)> generate)
@@ -65,13 +84,13 @@ bool Twin::agrees() {
     static std::vector<char> part(PART);
     void *data;
     ok(pp_array_map(array, PP_READ, &data));
-    bool same = true;
-    for (size_t at = 0; at < size && same; at += PART) {
+    Comparison comparison(type);
+    for (size_t at = 0; at < size; at += PART) {
         peer::transfer(part.data(), static_cast<char *>(memory) + at, std::min(PART, size - at));
-        same = agree(type, static_cast<char *>(data) + at, part.data(), std::min(PART, size - at));
+        comparison.add(static_cast<char *>(data) + at, part.data(), std::min(PART, size - at));
     }
     ok(pp_array_unmap(array));
-    return same;
+    return comparison.agrees();
 }
 
 static pp_call *new_call(const char *entry, const char *source) {
@@ -184,7 +203,9 @@ static double time_peer(const Peer &peer, const std::vector<Argument> &arguments
 
 static bool agrees(const Argument &argument) {
     if (argument.result.type)
-        return agree(argument.result.type, &argument.ours, argument.result.theirs, argument.result.size);
+        return Comparison(argument.result.type)
+            .add(&argument.ours, argument.result.theirs, argument.result.size)
+            .agrees();
     return !argument.array || argument.array->generate || argument.array->agrees();
 }
 

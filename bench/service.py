@@ -82,7 +82,7 @@ def seconds_a_job(command: list[str], environment: dict[str, str] | None = None)
     with workers(command, PROCESSES, environment) as crowd:
         for worker in crowd:
             answer(worker)
-        for duration in 0.1, 0.5:  # the first is a warm-up
+        for duration in 1.5, 0.5:  # the first is a warm-up, long enough for kernels to compile
             for worker in crowd:
                 print(duration, file=worker.stdin, flush=True)
             jobs = sum(map(answer, crowd))
