@@ -92,7 +92,8 @@ static int extend(struct graph *graph, const struct request *request, struct err
     if (message->edge.count && draft_order(graph->draft, message->edge.at[0], message->edge.at[1], error) < 0)
         return error->code;
     size_t size = draft_size(graph->draft);
-    if (services_charge(request->connection->server->services, graph->account, size - graph->charged, error) < 0)
+    if (services_charge(request->connection->server->services, graph->account, size - graph->charged, error) <
+        0)
         return error->code;
     graph->charged = size;
     return 0;

@@ -12,8 +12,6 @@ enum {
     MOST_SHORT_BLOCKS = 1 << 22,
     SIGNALLING_BLOCKS = 1024, // counting more blocks in costs more than it saves
     ON_CHIP_BINS = 40 << 10,
-    COPY_LENGTH = 1 << 18, // indices that pay for one more copy of the array results
-    MOST_COPIES = 64,
     LONG_ROW = 48,
     ROW_STRETCH = 512,
     THREADS_PER_UNIT = 2048,
@@ -102,15 +100,12 @@ static void arrange_gpu_tiles(struct plan *plan) {
     struct geometry *geometry = plan->geometry;
     int64_t most = layout->sum_size ? MOST_SUM_BLOCKS : MOST_BLOCKS, least = block_length(layout);
     const struct range *range = &plan->launch->range;
-    geometry->by_rows =
-        layout->axes > 1 && range->hi[layout->axes - 1] - range->lo[layout->axes - 1] >= LONG_ROW;
+    // Warps that keep step along rows would all add to the same bins at once, and floats need a retry for
+    // that.
+    geometry->by_rows = layout->axes > 1 && !layout->float_bins &&
+                        range->hi[layout->axes - 1] - range->lo[layout->axes - 1] >= LONG_ROW;
     geometry->private_bins = plan->bins && geometry->bins.size <= ON_CHIP_BINS &&
                              (double)plan->count * MAX(layout->cost / 8, 1) >= 8 * (double)plan->bins;
-    // Shared memory has no instruction to add floats. L2 has, and takes a row's neighbours at once.
-    if (geometry->private_bins && geometry->by_rows && layout->float_bins) {
-        geometry->private_bins = false;
-        geometry->copies = (int)CLAMP(plan->count / COPY_LENGTH, 1, MOST_COPIES);
-    }
     if (geometry->private_bins) {
         most = MIN(most, 16 * plan->machine->units);
         least = MAX(least, (int64_t)((double)plan->bins / MAX(layout->cost / 8, 1)));

@@ -11,6 +11,8 @@
 
 enum {
     LARGE_SIZE = 1024, // a larger value is kept in its thread's frame, in scratch memory
+    WIDE_SIZE = 192,   // a loop whose tuples have more bytes, or more scalars, runs serially
+    WIDE_SCALARS = 36,
 };
 
 // Where generated code finds a variable.

@@ -2,8 +2,6 @@
 #include "kernels/emit/emitter.h"
 
 enum {
-    WIDE_SIZE = 192,
-    WIDE_SCALARS = 36,
     LIGHT_COST = 48,  // a body this cheap waits for memory, not arithmetic
     HEAVY_COST = 256, // one this dear keeps a GPU thread busy by itself
 };

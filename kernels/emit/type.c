@@ -64,7 +64,7 @@ static void visit_leaves(struct emitter *e, const struct type *type, const char 
                          const struct leaves *leaves) {
     if (type->kind == TYPE_SCALAR && !(type->class_ == CLASS_COMPLEX && leaves->splits_complex)) {
         leaves->visit(e, type, path, leaves->data);
-    } else if (type->kind == TYPE_ARRAY && type->size > UNROLLED_SIZE) {
+    } else if (type->kind == TYPE_ARRAY && (type->size > UNROLLED_SIZE || type->count > WIDE_SCALARS)) {
         const char *k = new_name(e, "k");
         line(e, "for (int %s = 0; %s < %zu; %s++) {", k, k, type->count, k);
         visit_leaves(e, type->element, text(e, "%s.v[%s]", path, k), leaves);

@@ -30,7 +30,7 @@ struct context {
 #define STATES(base, slot, State) ((State *)((base) + a->slot##_states.at))
 
 INLINE struct context context_of(const struct header *header, i64 worker) {
-    i64 copy = header->geometry.copies > 1 ? INTRINSIC(worker, blockIdx.x % header->geometry.copies) : 0;
+    i64 copy = header->geometry.copies > 1 ? worker : 0;
     struct context c = {
         header, SHARE_OF(header, frames, worker), 0, SHARE_OF(header, bins, copy), 0, FIRST_FUEL, 0};
     return c;

@@ -20,9 +20,8 @@ INLINE void run_tiles(const struct arguments *a, i64 piece, i64 worker, int fina
             break;
         if (leads && final && L(scan_used))
             L(scan_nodes_prefix)(&c, SCAN_NODES(a), tile, carry);
-        L(span)
-        (a, &s, &c, tile * length, min_i64(length, header->count - tile * length), final, final ? carry : 0,
-         stacks);
+        i64 first = tile * length, count = min_i64(length, header->count - first);
+        L(span)(a, &s, &c, first, count, final, final ? carry : 0, stacks);
         if (leads && final && L(sum_used))
             COPY(SUM_NODES(a)[tile], stacks.sums[0]);
         if (leads && !final && L(scan_used))

@@ -8,7 +8,7 @@ struct L(walk) {
     pile<L(sum)> sums;
     pile<L(scan)> scans;
 
-    template <bool WHOLE> METHOD void visit(L(tile) < WHOLE > tile, bool final, L(scan) carry) {
+    template <bool WHOLE> METHOD void visit(TILE<WHOLE> tile, bool final, L(scan) carry) {
         tile.template load<ANY_REUSE>();
         if (L(scan_used)) {
             L(scan) total = tile.rehearse();
@@ -27,9 +27,9 @@ struct L(walk) {
                    bool final, L(scan) carry) {
         for (i64 end = first + count; first < end; first += L(tile_length)) {
             if (L(is_whole)(a, s, first, end - first, L(tile_length)))
-                visit(L(tile) < true > (a, s, c, first, end - first), final, carry);
+                visit(TILE<true>(a, s, c, first, end - first), final, carry);
             else
-                visit(L(tile) < false > (a, s, c, first, end - first), final, carry);
+                visit(TILE<false>(a, s, c, first, end - first), final, carry);
             if (first + L(tile_length) < end && __any_sync(ALL_LANES, stopping(c, 4)))
                 break;
         }

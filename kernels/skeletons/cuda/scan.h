@@ -98,8 +98,8 @@ template <bool WHOLE>
 INLINE L(sum) scan_tiles(const struct arguments *a, L(scope) *s, struct context *c, i64 ahead, i64 behind,
                          bool rehearses, bool runs) {
     const struct header *header = &a->header;
-    L(tile)<WHOLE> first(a, s, c, ahead * L(tile_length), header->count - ahead * L(tile_length));
-    L(tile)<WHOLE> second(a, s, c, behind * L(tile_length), header->count - behind * L(tile_length));
+    TILE<WHOLE> first(a, s, c, ahead * L(tile_length), header->count - ahead * L(tile_length));
+    TILE<WHOLE> second(a, s, c, behind * L(tile_length), header->count - behind * L(tile_length));
     if (rehearses)
         first.template load<SOON_AGAIN>();
     if (runs)
@@ -138,10 +138,9 @@ ENTRY(run, BLOCK_THREADS) {
         return L(is_whole)(a, &s, tile * L(tile_length), header->count - tile * L(tile_length),
                            L(tile_length));
     };
-    L(sum)
-    sum = (!rehearses || is_whole(ahead)) && (!runs || is_whole(behind))
-              ? scan_tiles<true>(a, &s, &c, ahead, behind, rehearses, runs)
-              : scan_tiles<false>(a, &s, &c, ahead, behind, rehearses, runs);
+    auto sum = (!rehearses || is_whole(ahead)) && (!runs || is_whole(behind))
+                   ? scan_tiles<true>(a, &s, &c, ahead, behind, rehearses, runs)
+                   : scan_tiles<false>(a, &s, &c, ahead, behind, rehearses, runs);
     if (late < 0)
         return;
     i64 left = header->count - late * WARPS * L(tile_length);

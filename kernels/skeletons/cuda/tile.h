@@ -2,6 +2,8 @@
 // indices. A WHOLE tile is full and needs no linear checks: it is unrolled, and all of its loads are in
 // flight at once. Any other tile goes a row at a time.
 
+#define TILE L(tile)
+
 enum { L(row_length) = L(lanes) * 32, L(tile_length) = L(lanes) * 32 * L(rows) };
 
 INLINE bool L(is_whole)(const struct arguments *a, const L(scope) *s, i64 position, i64 count, int length) {
@@ -9,7 +11,7 @@ INLINE bool L(is_whole)(const struct arguments *a, const L(scope) *s, i64 positi
     return count >= length && (L(axes) > 1 || L(inside)(a, s, first, first + length - 1));
 }
 
-template <bool WHOLE> struct L(tile) {
+template <bool WHOLE> struct TILE {
     enum { LANES = L(lanes), ROWS = L(rows), HELD = WHOLE ? ROWS : 1 };
 
     const struct arguments *a;
@@ -21,8 +23,8 @@ template <bool WHOLE> struct L(tile) {
     L(scan) terms[HELD][LANES];
     climb<ROWS, L(scan)> row_terms;
 
-    METHOD L(tile)(const struct arguments *arguments, L(scope) *scope, struct context *context, i64 position,
-                   i64 left)
+    METHOD TILE(const struct arguments *arguments, L(scope) *scope, struct context *context, i64 position,
+                i64 left)
         : a(arguments), s(scope), c(context), first(position), count(clamped(left, L(tile_length))) {
     }
 
