@@ -200,6 +200,9 @@ int jit_new(uv_loop_t *loop, const struct jit_settings *settings, struct jit **j
         compiler_done(&made->rehearsal);
         return status;
     }
+    // GLib works this out once, behind a lock that ThreadSanitizer cannot see; so before any compiler's
+    // thread asks.
+    (void)g_get_tmp_dir();
     made->foundry.finished = answer_waiters;
     made->entries = g_hash_table_new(hash_key, keys_equal);
     *jit = g_steal_pointer(&made);
