@@ -80,14 +80,20 @@ kernel _list_long_segments<I>(index s, const I offsets[], long segments[], scan(
 
 graph segmented_reduce<reducer op = +, T, I = long, R = result_of<op, T>>(const T x[*], const I offsets[], R y[*]) {
     assert(len(offsets) == len(y) + 1, "offsets must be one longer than y");
-    long left;
-    if (len(x) <= _SHORT_SEGMENT * len(y)) {
-        _reduce_short_segments<op>(y, offsets, x, left);
-        if (left == 0) return;
+    if (len(x) > _SHORT_SEGMENT * len(y)) {
+        long every[0];
+        _reduce_by_teams<op>(x, offsets, every, y);
+        return;
     }
-    long segments[left];
-    if (left > 0) _list_long_segments[len(y)](offsets, segments, left);
-    _reduce_by_teams<op>(x, offsets, segments, y);
+    R totals[len(y)]; // y may overlap x, which the long segments still need
+    long left;
+    _reduce_short_segments<op>(totals, offsets, x, left);
+    if (left > 0) {
+        long segments[left];
+        _list_long_segments[len(y)](offsets, segments, left);
+        _reduce_by_teams<op>(x, offsets, segments, totals);
+    }
+    copy(totals, y);
 }
 
 // A scan marks where segments start, and then treats them as runs.

@@ -97,3 +97,12 @@ DEVICE_TEST(segmented, refuses_bad_offsets) {
     FAILS(RUN(NULL, "segmented_scan", X(x), OFFSETS(dirty(PP_I32, 0)), Y(dirty(PP_F32, 4))), PP_EFAULT,
           "one longer");
 }
+
+// The short segments' totals land inside the long one.
+DEVICE_TEST(segmented, reduces_into_its_own_input) {
+    pp_array *x = dirty(PP_I32, 52);
+    OK(RUN(NULL, "fill", X(x), ARG_INT("value", 1)));
+    pp_array *y = make_slice(x, 0, 3);
+    OK(RUN(NULL, "segmented_reduce", X(x), OFFSETS(NUMBERS(PP_I32, 0, 48, 50, 52)), Y(y)));
+    EXPECT_NUMBERS(y, 48, 2, 2);
+}
