@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from rows import median_seconds, show
@@ -12,7 +13,7 @@ import ppclient
 TYPES = ["uint8", "int16", "float16", "int32", "float32", "int64", "float64", "complex64"]
 
 
-def main(device: str) -> None:
+def main(device: Any) -> None:
     client = ppclient.connect(device=device)
     program = client.compile(Path(__file__).with_suffix(".pp").read_text())
     side = 8192 if device == "gpu" else 4096
