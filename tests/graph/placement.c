@@ -65,9 +65,11 @@ SIMULATED_TEST(placement, one_graph_uses_every_device) {
     json_object_put(root);
 }
 
-CPU_TEST(placement, asking_for_a_gpu_without_one_is_an_error) {
+Test(placement, asking_for_a_gpu_without_one_is_an_error) {
+    session_begin(DAEMON_START("--no-gpu"), PP_CPU);
     pp_client_set_device(test_client, PP_GPU);
     FAILS(RUN(KERNELS, "total", ARG_ARRAY("x", LONGS(1))), PP_EDEVICE, "asks for a GPU");
+    session_end();
 }
 
 // Placement takes these loops to be long. With n = 1 they are not, and with a large n they never end.
