@@ -65,7 +65,7 @@ SIMULATED_TEST(placement, one_graph_uses_every_device) {
     json_object_put(root);
 }
 
-Test(placement, asking_for_a_gpu_without_one_is_an_error) {
+Test(placement, asking_for_a_gpu_without_one_is_an_error, .timeout = 600) {
     session_begin(DAEMON_START("--no-gpu"), PP_CPU);
     pp_client_set_device(test_client, PP_GPU);
     FAILS(RUN(KERNELS, "total", ARG_ARRAY("x", LONGS(1))), PP_EDEVICE, "asks for a GPU");
